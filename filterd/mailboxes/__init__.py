@@ -1,0 +1,1 @@
+"""Folders, Maildirs, mbox files and tables to messages. Nothing here changes a mailbox."""

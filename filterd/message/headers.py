@@ -1,0 +1,71 @@
+"""The header of a message or a MIME part. Line ends are LF."""
+
+import re
+from dataclasses import dataclass
+from urllib.parse import unquote_to_bytes
+
+from filterd.message.decoding import decode_field, decode_text
+from filterd.message.limits import MAX_FIELD_BYTES, MAX_HEADER_BYTES
+
+_NAME = rb"[!-9;-~]++"
+_VALUE = rb".*+(?:\n[ \t].*+)*+"
+_FIELD = re.compile(rb"(%s)[ \t]*+:[ \t]*+(%s)\n?" % (_NAME, _VALUE))
+_HEADER = re.compile(rb"(?:%s[ \t]*+:%s\n?)*+" % (_NAME, _VALUE))
+_PARAMETER = re.compile(rb';\s*+([\w-]++)(\*\d{1,3})?(\*)?\s*+=\s*+(?:"([^"]*+)"?|([^;\s]*+))')
+
+
+@dataclass(frozen=True, slots=True)
+class Headers:
+    """Fields from top to bottom, with lower-case names and values as they were sent."""
+
+    fields: list[tuple[bytes, bytes]]
+    first: dict[bytes, bytes]
+
+    def __contains__(self, name: bytes) -> bool:
+        return name in self.first
+
+    def get(self, name: bytes) -> bytes:
+        return self.first.get(name, b"")[:MAX_FIELD_BYTES]
+
+    def get_all(self, name: bytes) -> list[bytes]:
+        return [value[:MAX_FIELD_BYTES] for found, value in self.fields if found == name]
+
+    def text(self, name: bytes) -> str:
+        return decode_field(self.get(name))
+
+    def parameter(self, field: bytes, name: bytes) -> bytes:
+        """A MIME parameter, joined from its sections if it has any (RFC 2231)."""
+        value = charset = b""
+        for found, section, extended, quoted, bare in _PARAMETER.findall(self.get(field)):
+            if found.lower() != name:
+                continue
+            piece: bytes = (quoted or bare).replace(b"\n", b"")
+            if not section and not extended:
+                return piece
+            if extended and not value and piece.count(b"'") > 1:
+                charset, _language, piece = piece.split(b"'", 2)
+            value += unquote_to_bytes(piece) if extended else piece
+        return decode_text(value, charset).encode() if charset else value
+
+
+def split_header(data: bytes) -> tuple[Headers, bytes]:
+    """Return the header and the body. As in Postfix, any line that is no field starts the body."""
+    header = _HEADER.match(data)
+    end = header.end() if header else 0
+    found = _FIELD.findall(data, 0, min(end, MAX_HEADER_BYTES))
+    fields = [(name.lower(), value) for name, value in found]
+    body = data[end + 1 :] if data.startswith(b"\n", end) else data[end:]
+    return Headers(fields, dict(reversed(fields))), body
+
+
+def starts_with_field(data: bytes) -> bool:
+    return _FIELD.match(data) is not None
+
+
+def is_mbox_line(data: bytes) -> bool:
+    """Whether this starts with the `From sender date` line of mbox files and procmail."""
+    return data.startswith(b"From ") and not starts_with_field(data)
+
+
+def without_mbox_line(data: bytes) -> bytes:
+    return data.partition(b"\n")[2] if is_mbox_line(data) else data

@@ -1,0 +1,11 @@
+"""How much of a message is read. Past a limit, what was read is scored and all is relayed."""
+
+MAX_SCANNED_BYTES = 2 * 1024 * 1024
+MAX_HEADER_BYTES = 256 * 1024
+MAX_FIELD_BYTES = 4096
+MAX_MIME_PARTS = 1000
+MAX_MIME_DEPTH = 20
+MAX_DECODED_BYTES = 512 * 1024
+MAX_HTML_DEPTH = 256
+MAX_TEXT_CHARACTERS = 32 * 1024
+MAX_LINKS = 200

@@ -1,0 +1,32 @@
+"""Take X-Spam fields out of a message and put ours on top. No other byte changes."""
+
+import re
+from collections.abc import Iterable
+
+Field = tuple[str, str]
+
+# The colon may follow white space or a fold: lenient readers still take that for the field.
+_SPAM_FIELD = re.compile(
+    rb"\nx-spam(?:-[^:\n]*+)?(?:[ \t\r]|\n[ \t])*+:.*+(?:\n[ \t].*+)*+", re.IGNORECASE
+)
+_EMPTY_LINE = re.compile(rb"\n\r?\n")
+
+
+def without_spam_fields(raw: bytes) -> bytes:
+    """Everything above the first empty line is searched: a malformed line must hide nothing."""
+    if raw.startswith((b"\n", b"\r\n")):
+        return raw
+    empty_line = _EMPTY_LINE.search(raw)
+    end = empty_line.start() + 1 if empty_line else len(raw)
+    header, removed = _SPAM_FIELD.subn(b"", b"\n" + raw[:end])
+    return header[1:] + raw[end:] if removed else raw
+
+
+def stamp(raw: bytes, fields: Iterable[Field]) -> bytes:
+    """Return a CRLF message with `fields` on top, in place of any that it came with."""
+    ours = "".join([f"{name}: {value}\r\n" for name, value in fields]).encode("ascii")
+    rest = without_spam_fields(raw)
+    if rest.startswith((b" ", b"\t")):
+        # It would continue our last field. Postfix, too, starts the body at such a line.
+        ours += b"\r\n"
+    return ours + rest

@@ -1,0 +1,82 @@
+"""The one feature extractor. Training and serving both come through `extract`."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from filterd.message.reader import Message
+from filterd.model.hashing import Hashes, buckets, hash_grams, hash_pairs, hash_tokens
+from filterd.model.recipe import Recipe, Source
+from filterd.model.signals import fired_signals
+
+Features = NDArray[np.uint32]
+
+# Only what the sender wrote, and no date. Whatever delivery, a mail client or another filter
+# adds is in stored mail but not on the wire, so a model must never see it.
+_SENDER_FIELDS = (
+    b"from to cc reply-to sender message-id content-type content-transfer-encoding mime-version"
+    b" x-mailer user-agent x-mimeole x-priority x-msmail-priority importance organization"
+    b" precedence list-id list-unsubscribe errors-to in-reply-to"
+).split()
+_FIELD_BYTES = 200
+_DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"000000000")
+
+
+def extract(message: Message, recipe: Recipe) -> Features:
+    """The rows of the model that this message switches on, sorted and each once."""
+    starts = recipe.starts
+    rows = [
+        buckets(hashes, block.bits) + start
+        for hashes, block, start in zip(
+            _hashes(message, recipe), recipe.blocks, starts, strict=False
+        )
+    ]
+    if recipe.signals:
+        fired = fired_signals(message)
+        found = [row for row, name in enumerate(recipe.signals, starts[-1]) if name in fired]
+        rows.append(np.array(found, np.uint64))
+    features = np.concatenate(rows, dtype=np.uint32, casting="unsafe")
+    features.sort()
+    is_new = np.ones(len(features), bool)
+    np.not_equal(features[1:], features[:-1], out=is_new[1:])
+    return features.compress(is_new)
+
+
+def _hashes(message: Message, recipe: Recipe) -> list[Hashes]:
+    hashes = []
+    tokens: dict[bytes, Hashes] = {}
+    for block in recipe.blocks:
+        data = _SOURCES[block.source](message, block.first_bytes)[: block.first_bytes]
+        if block.unit == "grams":
+            hashes.append(hash_grams(data, *block.gram_lengths))
+            continue
+        if data not in tokens:
+            tokens[data] = hash_tokens(data)
+        hashes.append(tokens[data] if block.unit == "words" else hash_pairs(tokens[data]))
+    return hashes
+
+
+def _opening(message: Message, length: int) -> str:
+    return f"{message.subject} {message.text[:length]}".strip()
+
+
+def _text(message: Message, length: int) -> bytes:
+    return _opening(message, length).lower().encode(errors="replace")
+
+
+def _shape(message: Message, length: int) -> bytes:
+    return _opening(message, length).encode(errors="replace").translate(_DIGITS_AS_ZERO)
+
+
+def _headers(message: Message, _length: int) -> bytes:
+    first = message.headers.first
+    fields = [name + b":" + first[name][:_FIELD_BYTES] for name in _SENDER_FIELDS if name in first]
+    return b"\n".join(fields).translate(_DIGITS_AS_ZERO)
+
+
+_SOURCES: dict[Source, Callable[[Message, int], bytes]] = {
+    "text": _text,
+    "shape": _shape,
+    "headers": _headers,
+}

@@ -1,0 +1,52 @@
+"""Hash all the tokens of a buffer at once: a Python loop per token would cost more than the relay.
+
+Model files hold weights by these hashes, so their values must never change.
+"""
+
+import string
+
+import numpy as np
+from numpy.typing import NDArray
+
+Hashes = NDArray[np.uint64]
+
+MAX_BUFFER_BYTES = 64 * 1024
+
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+_BASE = 0x100000001B3
+_POWERS = np.full(MAX_BUFFER_BYTES, _BASE, np.uint64).cumprod()
+_INVERSE_POWERS = np.full(MAX_BUFFER_BYTES, pow(_BASE, -1, 2**64), np.uint64).cumprod()
+
+_SPACE, _PUNCTUATION, _LETTER = range(3)
+_KINDS = bytes(
+    _SPACE if byte <= 32 else _PUNCTUATION if chr(byte) in string.punctuation else _LETTER
+    for byte in range(256)
+)
+_SPACES_AS_ZERO = bytes(byte if _KINDS[byte] else 0 for byte in range(256))
+
+
+def hash_tokens(data: bytes) -> Hashes:
+    """One hash for each run of letters and digits, and for each run of punctuation, in order."""
+    data = b" " + data[: MAX_BUFFER_BYTES - 1]
+    kinds = np.frombuffer(data.translate(_KINDS), np.uint8)
+    starts = np.logical_and(kinds[1:] != kinds[:-1], kinds[1:]).nonzero()[0]
+    values = np.frombuffer(data.translate(_SPACES_AS_ZERO), np.uint8, offset=1)
+    sums = np.add.reduceat(values * _POWERS[: len(values)], starts)
+    # Dividing out the first byte's power makes a token's hash the same wherever it stands.
+    hashes: Hashes = sums * _INVERSE_POWERS[starts]
+    return hashes
+
+
+def hash_pairs(tokens: Hashes) -> Hashes:
+    return tokens[:-1] * _MIX + tokens[1:]
+
+
+def hash_grams(data: bytes, shortest: int, longest: int) -> Hashes:
+    """One hash for each run of `shortest` to `longest` bytes, at most 8."""
+    windows = np.ndarray(len(data), "<u8", data + bytes(7), strides=(1,))
+    masks = np.array([256**length - 1 for length in range(shortest, longest + 1)], np.uint64)
+    return (windows & masks[:, None]).ravel()
+
+
+def buckets(hashes: Hashes, bits: int) -> NDArray[np.uint64]:
+    return (hashes * _MIX) >> np.uint64(64 - bits)

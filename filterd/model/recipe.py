@@ -1,0 +1,50 @@
+"""A recipe says which features a model uses. It is stored in the model file."""
+
+from itertools import accumulate
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+GramLength = Annotated[int, Meta(ge=1, le=8)]
+
+# text: subject and visible text, in lower case. shape: the same in its own case, digits as 0.
+# headers: the fields that the sender wrote, digits as 0.
+Source = Literal["text", "shape", "headers"]
+
+
+class Block(Struct, frozen=True, forbid_unknown_fields=True):
+    """Binary features of one kind, hashed into 2**bits rows and L2-normalised together."""
+
+    source: Source
+    unit: Literal["words", "pairs", "grams"]
+    bits: Annotated[int, Meta(ge=1, le=22)]
+    first_bytes: Annotated[int, Meta(ge=1)]
+    gram_lengths: tuple[GramLength, GramLength] = (4, 4)
+    weight: float = 1.0
+
+
+class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
+    """The model's rows are those of each block in turn, then one for each signal."""
+
+    blocks: Annotated[tuple[Block, ...], Meta(max_length=16)] = ()
+    signals: tuple[str, ...] = ()
+
+    @property
+    def starts(self) -> list[int]:
+        """The first row of each block and, last, of the signals."""
+        return [0, *accumulate([1 << block.bits for block in self.blocks])]
+
+    @property
+    def rows(self) -> int:
+        return self.starts[-1] + len(self.signals)
+
+
+DEFAULT_RECIPE = Recipe(
+    blocks=(
+        Block("text", "words", bits=18, first_bytes=32_000),
+        Block("text", "pairs", bits=20, first_bytes=32_000),
+        Block("text", "grams", bits=18, first_bytes=1500),
+        Block("shape", "grams", bits=18, first_bytes=300, gram_lengths=(1, 5)),
+        Block("headers", "grams", bits=18, first_bytes=2000, weight=0.5),
+    )
+)

@@ -1,0 +1,1 @@
+"""Training and evaluation: `filterd-train`. The daemon never imports this."""

@@ -1,0 +1,54 @@
+"""How often a model is wrong."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import betaincinv
+from sklearn.metrics import roc_auc_score
+
+from filterd.model.scoring import Model
+from filterd_training.corpus import Corpus
+from filterd_training.pipeline import Floats, Labels
+from filterd_training.progress import track
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """`one_minus_auc` is the chance that a ham outscores a spam. It needs both classes."""
+
+    ham: int
+    spam: int
+    false_positives: int
+    false_negatives: int
+    one_minus_auc: float | None
+
+    @property
+    def caught(self) -> int:
+        return self.spam - self.false_negatives
+
+
+def evaluate(model: Model, corpus: Corpus) -> Evaluation:
+    verdicts = [model.judge(example.message) for example in track(corpus.examples, "Scoring")]
+    return tally(
+        spam=np.array([example.spam for example in corpus.examples]),
+        flagged=np.array([verdict.spam for verdict in verdicts]),
+        scores=np.array([verdict.score for verdict in verdicts]),
+    )
+
+
+def tally(spam: Labels, flagged: Labels, scores: Floats) -> Evaluation:
+    has_both = spam.any() and not spam.all()
+    return Evaluation(
+        ham=int((~spam).sum()),
+        spam=int(spam.sum()),
+        false_positives=int((flagged & ~spam).sum()),
+        false_negatives=int((~flagged & spam).sum()),
+        one_minus_auc=1 - float(roc_auc_score(spam, scores)) if has_both else None,
+    )
+
+
+def interval(count: int, total: int) -> tuple[float, float]:
+    """The exact (Clopper-Pearson) 95% interval of a rate."""
+    low = betaincinv(count, total - count + 1, 0.025) if count else 0.0
+    high = betaincinv(count + 1, total - count, 0.975) if count < total else 1.0
+    return float(low), float(high)
