@@ -1,0 +1,50 @@
+"""The shape of the body, and what is attached."""
+
+import re
+
+from filterd.model.signals.clues import Clues, Rules
+
+_LITTLE_TEXT = 200
+_RISKY_ENDINGS = tuple(
+    ".ace .bat .cab .cmd .docm .exe .hta .htm .html .img .iso .jar .lnk .one .pif .scr .shtml"
+    " .vbs .wsf .xlsm".split()
+)
+# Invisible characters count only inside words: newsletters pad their previews with runs of them.
+_DISGUISE = re.compile(
+    r"[\u0400-\u04ff\u200b-\u200d\u2060-\u2064\ufeff](?<=[a-zA-Z].)[a-zA-Z]|[\U0001d400-\U0001d7ff]{4}"
+)
+_LEAST_DISGUISES = 5
+_PLACEHOLDER = re.compile(
+    r"[\[{%#]{1,2}-?(?:e-?mail|f?name|first_?name|domain|user)-?[\]}%#]", re.I
+)
+
+
+def image_instead_of_text(clues: Clues) -> bool:
+    """A picture and a link with hardly a word leave a filter nothing to read."""
+    message = clues.message
+    return bool(message.images and clues.hosts) and len(message.text) < _LITTLE_TEXT
+
+
+def risky_attachment(clues: Clues) -> bool:
+    """An attachment is a program, a disk image or a web page."""
+    return any(file.name.lower().endswith(_RISKY_ENDINGS) for file in clues.message.attachments)
+
+
+def disguised_text(clues: Clues) -> bool:
+    """Words are spelt with look-alike or invisible letters."""
+    text = clues.opening
+    return not text.isascii() and len(_DISGUISE.findall(text)) >= _LEAST_DISGUISES
+
+
+def attachment_instead_of_text(clues: Clues) -> bool:
+    """All that it has to say is in an attachment."""
+    return bool(clues.message.attachments) and len(clues.message.text) < 20
+
+
+def template_unfilled(clues: Clues) -> bool:
+    """A mail merge left its placeholder in the subject or the greeting."""
+    return _PLACEHOLDER.search(f"{clues.subject} {clues.opening[:200]}") is not None
+
+
+STRONG: Rules = image_instead_of_text, risky_attachment, disguised_text
+WEAK: Rules = attachment_instead_of_text, template_unfilled

@@ -1,0 +1,69 @@
+"""Host names, and the kinds of them that anyone can have for little or nothing."""
+
+import re
+from typing import NamedTuple
+
+# These stand in for the Public Suffix List under two-letter endings, as in example.co.uk.
+_SECOND_LEVELS = frozenset("ac biz co com edu go gob gouv gov ltd my ne net or org sa web".split())
+
+CHEAP_ENDINGS = frozenset(
+    "autos beauty best bid biz biz.id boats bond buzz cam cf cfd click club cyou date download"
+    " faith fun ga gdn gq hair homes icu lat life live loan lol makeup men ml mom monster"
+    " motorcycles my.id online party pics pw quest racing rest review sa.com sbs shop site skin"
+    " space store stream su tk top trade uno vip web.id website win work world xyz yachts".split()
+)
+FREE_MAIL = frozenset(
+    "126 163 aol gmail gmx googlemail hotmail icloud inbox libero live mail msn naver outlook"
+    " proton protonmail qq rambler rediffmail seznam tutanota yahoo yandex ymail zohomail".split()
+)
+SHORTENERS = frozenset(
+    "bit.do bit.ly clck.ru cutt.ly goo.gl goo.su is.gd ow.ly qrco.de rb.gy rebrand.ly s.id"
+    " shorturl.at t.co t.ly tiny.cc tinyurl.com u.to v.gd".split()
+)
+_FREE_HOSTING = frozenset(
+    "000webhostapp.com appspot.com azurewebsites.net backblazeb2.com blogspot.com"
+    " cloudflare-ipfs.com cloudfunctions.net core.windows.net ddns.net"
+    " digitaloceanspaces.com duckdns.org dweb.link firebaseapp.com"
+    " firebasestorage.googleapis.com glitch.me herokuapp.com ipfs.io linodeobjects.com"
+    " netlify.app ngrok.io on.aws onmicrosoft.com onrender.com page.link pages.dev r2.dev"
+    " run.app s3.amazonaws.com script.google.com storage.googleapis.com telegra.ph"
+    " trycloudflare.com vercel.app web.app weebly.com wixsite.com workers.dev".split()
+)
+_UNSAYABLE = re.compile(r"[bcdfgjklmnpqrstvwxz]{6}|(?:[a-z]{1,4}\d{1,4}){3}")
+_RARE_PAIR = re.compile(
+    r"(?=q[a-tv-z]|[bcdfghkmpqtvwxz]j|j[b-df-hj-np-tv-z]|[bcdfghjkmpvwxz]q|[bcdfghjkpqvwz]x"
+    r"|[bfghjkmpqvwx]z|v[bcdfghkmnptw]|[cfghkpwz]v|[fpvz]w|x[bdgknrw]|z[cdfgkmnpr]|f[bdghkmnp])"
+)
+
+
+class Host(NamedTuple):
+    """In mail.example.co.uk the owner is `example` and the ending is `co.uk`."""
+
+    name: str
+    owner: str
+    ending: str
+
+    @property
+    def domain(self) -> str:
+        return f"{self.owner}.{self.ending}"
+
+
+def read_host(name: str) -> Host:
+    name = name.lower().rstrip(".,;)]")
+    labels = name.rsplit(".", 3)
+    if len(labels) == 1:
+        return Host(name, name, "")
+    if len(labels) > 2 and len(labels[-1]) == 2 and labels[-2] in _SECOND_LEVELS:
+        return Host(name, labels[-3], f"{labels[-2]}.{labels[-1]}")
+    return Host(name, labels[-2], labels[-1])
+
+
+def is_free_hosting(host: Host) -> bool:
+    return host.domain in _FREE_HOSTING or ".".join(host.name.split(".")[-3:]) in _FREE_HOSTING
+
+
+def looks_random(label: str) -> bool:
+    """Whether a machine drew the letters. Short names are spared, as most are initials."""
+    if len(label) < 7 or label.startswith("xn--"):
+        return False
+    return _UNSAYABLE.search(label) is not None or len(_RARE_PAIR.findall(label)) >= 2
