@@ -9,7 +9,6 @@ from filterd.model.signals.clues import Clues, Rules
 _CHECK_FAILED = {b"spf=fail", b"spf=softfail", b"spf=permerror", b"dkim=fail", b"dkim=permerror"}
 _DOMAIN_FAILED = {b"dmarc=fail", b"dmarc=permerror", b"compauth=fail"}
 _NO_SPF = {b"spf=fail", b"spf=softfail", b"spf=permerror", b"spf=temperror", b"spf=none"}
-_NO_DKIM = {b"dkim=fail", b"dkim=permerror", b"dkim=none"}
 
 
 def dmarc_failed(clues: Clues) -> bool:
@@ -18,11 +17,8 @@ def dmarc_failed(clues: Clues) -> bool:
 
 
 def unauthenticated(clues: Clues) -> bool:
-    """A verifier tried both SPF and DKIM, and neither held."""
-    return any(
-        results & _NO_SPF and results & _NO_DKIM and b"dkim=pass" not in results
-        for results in clues.results
-    )
+    """The message failed SPF and bears no signature, so nothing ties it to any domain."""
+    return any(results & _NO_SPF and b"dkim=none" in results for results in clues.results)
 
 
 def spf_or_dkim_failed(clues: Clues) -> bool:

@@ -20,9 +20,9 @@ _PLACEHOLDER = re.compile(
 
 
 def image_instead_of_text(clues: Clues) -> bool:
-    """A picture and a link with hardly a word leave a filter nothing to read."""
+    """A picture and a link elsewhere, with hardly a word, leave a filter nothing to read."""
     message = clues.message
-    return bool(message.images and clues.hosts) and len(message.text) < _LITTLE_TEXT
+    return bool(message.images and clues.foreign_hosts) and len(message.text) < _LITTLE_TEXT
 
 
 def risky_attachment(clues: Clues) -> bool:

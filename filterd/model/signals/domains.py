@@ -20,6 +20,15 @@ SHORTENERS = frozenset(
     "bit.do bit.ly clck.ru cutt.ly goo.gl goo.su is.gd ow.ly qrco.de rb.gy rebrand.ly s.id"
     " shorturl.at t.co t.ly tiny.cc tinyurl.com u.to v.gd".split()
 )
+# Mailing services that rewrite links, and sites that good mail of any sender points to.
+COMMON_LINK_OWNERS = frozenset(
+    "acemlna aka apple awstrack aweber beehiiv brevo cmail19 cmail20 constantcontact"
+    " convertkit-mail createsend1 customeriomail emltrk exacttarget exct facebook github"
+    " govdelivery hubspotlinks instagram intercom-clicks klclick klclick1 linkedin"
+    " list-manage mailchi mailchimp mailgun mailjet mandrillapp microsoft mjt mlsend"
+    " office365 outlook pardot postmarkapp pstmrk rs6 sendgrid sendibm1 sendibt2 sendibt3"
+    " sparkpostmail spgo substack twitter urldefense x youtube zoom".split()
+)
 _FREE_HOSTING = frozenset(
     "000webhostapp.com appspot.com azurewebsites.net backblazeb2.com blogspot.com"
     " cloudflare-ipfs.com cloudfunctions.net core.windows.net ddns.net"
@@ -29,7 +38,11 @@ _FREE_HOSTING = frozenset(
     " run.app s3.amazonaws.com script.google.com storage.googleapis.com telegra.ph"
     " trycloudflare.com vercel.app web.app weebly.com wixsite.com workers.dev".split()
 )
-_UNSAYABLE = re.compile(r"[bcdfgjklmnpqrstvwxz]{6}|(?:[a-z]{1,4}\d{1,4}){3}")
+_LONGEST_NAME = 253
+_LONGEST_LABEL = 63
+_MIXED_WITH_DIGITS = re.compile(r"(?:[a-z]{1,4}\d{1,4}){3}")
+# Without h and y, whose runs are everyday German, Polish and Welsh.
+_CONSONANT_RUN = re.compile(r"(?=[bcdfgjklmnpqrstvwxz]{5})")
 _RARE_PAIR = re.compile(
     r"(?=q[a-tv-z]|[bcdfghkmpqtvwxz]j|j[b-df-hj-np-tv-z]|[bcdfghjkmpvwxz]q|[bcdfghjkpqvwz]x"
     r"|[bfghjkmpqvwx]z|v[bcdfghkmnptw]|[cfghkpwz]v|[fpvz]w|x[bdgknrw]|z[cdfgkmnpr]|f[bdghkmnp])"
@@ -49,7 +62,7 @@ class Host(NamedTuple):
 
 
 def read_host(name: str) -> Host:
-    name = name.lower().rstrip(".,;)]")
+    name = name[-_LONGEST_NAME:].lower().rstrip(".,;)]")
     labels = name.rsplit(".", 3)
     if len(labels) == 1:
         return Host(name, name, "")
@@ -58,12 +71,20 @@ def read_host(name: str) -> Host:
     return Host(name, labels[-2], labels[-1])
 
 
+def are_related(one: Host, other: Host) -> bool:
+    """Firms send from a variant of their name, such as examplemail.com for example.com."""
+    shorter, longer = sorted((one.owner, other.owner), key=len)
+    return shorter == longer or (len(shorter) >= 4 and shorter in longer)
+
+
 def is_free_hosting(host: Host) -> bool:
     return host.domain in _FREE_HOSTING or ".".join(host.name.split(".")[-3:]) in _FREE_HOSTING
 
 
 def looks_random(label: str) -> bool:
     """Whether a machine drew the letters. Short names are spared, as most are initials."""
+    label = label[:_LONGEST_LABEL]
     if len(label) < 7 or label.startswith("xn--"):
         return False
-    return _UNSAYABLE.search(label) is not None or len(_RARE_PAIR.findall(label)) >= 2
+    oddities = len(_RARE_PAIR.findall(label)) + len(_CONSONANT_RUN.findall(label))
+    return oddities >= 2 or _MIXED_WITH_DIGITS.search(label) is not None

@@ -18,7 +18,7 @@ _DISGUISED = re.compile(
 _BROKEN_UP = re.compile(r"(?:\b[A-Za-z][._*-]){4}[A-Za-z]\b")
 _ADDRESS = re.compile(r"\w@[\w-]+\.[a-zA-Z]{2}")
 _CLAMOUR = re.compile(r"[!$]{2}|![^!]*+![^!]*+!|[\u26a0\u2757\u203c\u26d4\U0001f6a8\U0001f514]")
-_REPLY = re.compile(r"re ?:", re.IGNORECASE)
+_NOISE = re.compile(r"[a-z][A-Z]{1,3}[a-z]{1,2}[A-Z]{1,3}[a-z]{1,2}[A-Z]|[a-z]_[A-Z][a-z]++_|___")
 
 
 def disguised_letters(clues: Clues) -> bool:
@@ -56,11 +56,9 @@ def subject_holds_address(clues: Clues) -> bool:
     return "@" in clues.subject and _ADDRESS.search(clues.subject) is not None
 
 
-def reply_to_nothing(clues: Clues) -> bool:
-    """The subject says Re:, and the message answers none."""
-    headers = clues.message.headers
-    is_in_thread = b"in-reply-to" in headers or b"references" in headers
-    return not is_in_thread and _REPLY.match(clues.subject) is not None
+def subject_has_noise(clues: Clues) -> bool:
+    """Random letters or underscores make each copy's subject differ."""
+    return _NOISE.search(clues.subject) is not None
 
 
 def marked_urgent(clues: Clues) -> bool:
@@ -74,6 +72,6 @@ WEAK: Rules = (
     subject_in_capitals,
     subject_clamours,
     subject_holds_address,
-    reply_to_nothing,
+    subject_has_noise,
     marked_urgent,
 )

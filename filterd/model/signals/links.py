@@ -3,10 +3,16 @@
 import re
 
 from filterd.model.signals.clues import Clues, Rules
-from filterd.model.signals.domains import CHEAP_ENDINGS, SHORTENERS, is_free_hosting
+from filterd.model.signals.domains import CHEAP_ENDINGS, SHORTENERS, is_free_hosting, looks_random
 
 _NUMBER = re.compile(r"\d{1,3}(?:\.\d{1,3}){3}|\d{8,10}|0x[\da-f.x]+")
 _PRIVATE = re.compile(r"(?:0|10|127|192\.168|169\.254|172\.(?:1[6-9]|2\d|3[01]))\.")
+_BORROWED_PAGE = re.compile(
+    r"/wp-(?:admin|includes|content/(?:plugins|themes))/|/\.well-known/|/amp/s/|bing\.com/ck/"
+    r"|#[\w.+-]{1,64}@[\w-]"
+)
+_FIRST_LINKS = 5
+_LINK_CHARACTERS = 300
 _LEAST_REPEATS = 3
 
 
@@ -19,18 +25,30 @@ def link_hides_host(clues: Clues) -> bool:
 
 def link_to_free_hosting(clues: Clues) -> bool:
     """A page on open storage or free hosting borrows its provider's good name."""
-    return any(map(is_free_hosting, clues.hosts))
+    return any(map(is_free_hosting, clues.foreign_hosts))
 
 
 def link_to_cheap_domain(clues: Clues) -> bool:
     """A link leaves the sender's domain for one with an ending sold for next to nothing."""
-    own = clues.sender.host.owner if clues.sender else ""
-    return any(host.ending in CHEAP_ENDINGS and host.owner != own for host in clues.hosts)
+    return any(host.ending in CHEAP_ENDINGS for host in clues.foreign_hosts)
+
+
+def link_to_random_domain(clues: Clues) -> bool:
+    """A link goes to a domain that a program named."""
+    return any(looks_random(host.owner) for host in clues.foreign_hosts)
+
+
+def link_to_borrowed_page(clues: Clues) -> bool:
+    """A link goes into a hacked site's innards, through an open redirect, or to a login kit."""
+    if not clues.foreign_hosts:
+        return False
+    links = clues.message.links[:_FIRST_LINKS]
+    return any(_BORROWED_PAGE.search(link.target, 0, _LINK_CHARACTERS) for link in links)
 
 
 def link_shortened(clues: Clues) -> bool:
-    """A public shortener hides where the message leads, and it leads hardly anywhere else."""
-    return len(clues.hosts) <= 2 and any(host.name in SHORTENERS for host in clues.hosts)
+    """A public shortener hides where one of the first links leads."""
+    return any(host.name in SHORTENERS for host in clues.hosts[:2])
 
 
 def links_all_alike(clues: Clues) -> bool:
@@ -42,17 +60,16 @@ def links_all_alike(clues: Clues) -> bool:
 
 
 def links_unrelated_to_sender(clues: Clues) -> bool:
-    """An HTML message has links, and none to its sender's domain."""
-    if not (clues.sender and clues.hosts and clues.message.has_html):
-        return False
-    return all(host.owner != clues.sender.host.owner for host in clues.hosts)
+    """An HTML message links to other people's sites, and never to its sender's."""
+    return clues.links_lead_away
 
 
 STRONG: Rules = (
     link_hides_host,
     link_to_free_hosting,
     link_to_cheap_domain,
+    link_to_random_domain,
+    link_to_borrowed_page,
     link_shortened,
-    links_all_alike,
 )
-WEAK: Rules = (links_unrelated_to_sender,)
+WEAK: Rules = links_all_alike, links_unrelated_to_sender

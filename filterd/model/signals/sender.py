@@ -2,12 +2,11 @@
 
 import re
 
-from filterd.model.signals.clues import Clues, Rules
+from filterd.model.signals.clues import Address, Clues, Rules
 from filterd.model.signals.domains import CHEAP_ENDINGS, FREE_MAIL, is_free_hosting, looks_random
 
 _HOST_NAME = re.compile(r"(?:[\w-]++\.)++(?:[^\W\d_]{2,}+|xn--[\w-]++)")
-_ROLE_ACCOUNTS = frozenset({"mailer-daemon", "postmaster", "root"})
-_WORD = re.compile(r"[a-z]+")
+_WORD = re.compile(r"[a-z]{3,}")
 _QUOTED = re.compile(rb'"(?:[^"\\]|\\.)*+"?|\([^()]*+\)')
 _SHOWN_HOST = re.compile(r"@([\w.-]+\.[a-z]{2,})")
 _ODD_NAME = re.compile(r"!|\$\d|[^\W_]_[^\W_]+_|^[_*#~.-]|[\u2600-\u27bf\U0001f300-\U0001faff]")
@@ -15,6 +14,10 @@ _NOTICE_WORDS = frozenset(
     "administrator alert alerta antivirus attention aviso bonus casino claim confirmation"
     " congratulations expired failed final helpdesk mailbox notice reward rewards storage urgent"
     " verification warning webmail winner".split()
+)
+_OFFICE_WORDS = frozenset(
+    "admin banco bank billing customer delivery department dept express helpdesk invoice noreply"
+    " notification security service support".split()
 )
 # Much-imitated firms whose names are not also everyday words or names of people.
 _BRANDS = frozenset(
@@ -37,7 +40,7 @@ def sender_domain_random(clues: Clues) -> bool:
 def sender_domain_cheap(clues: Clues) -> bool:
     """The domain has an ending sold for next to nothing, or is a hosting service's default."""
     sender = clues.sender
-    if not sender or sender.mailbox in _ROLE_ACCOUNTS:
+    if not sender or sender.is_server:
         return False
     return sender.host.ending in CHEAP_ENDINGS or is_free_hosting(sender.host)
 
@@ -45,17 +48,17 @@ def sender_domain_cheap(clues: Clues) -> bool:
 def sender_domain_invalid(clues: Clues) -> bool:
     """No reply could reach this address. A server's own accounts often use its short name."""
     sender = clues.sender
-    if not sender or sender.mailbox in _ROLE_ACCOUNTS:
+    if not sender or sender.is_server:
         return False
     return not _HOST_NAME.fullmatch(sender.host.name)
 
 
 def sender_imitates_brand(clues: Clues) -> bool:
     """The name is a well-known firm's, and the domain is not."""
-    if not (sender := clues.sender):
+    sender = clues.sender
+    if not sender or sender.is_server or _is_relayed(sender):
         return False
-    name = sender.name.lower().partition("@")[0].partition(" via ")[0]
-    brands = _BRANDS.intersection(_WORD.findall(name))
+    brands = _BRANDS.intersection(_name_words(sender))
     brands |= {_PARENT_FIRMS[brand] for brand in brands if brand in _PARENT_FIRMS}
     return bool(brands) and not any(brand in sender.host.owner for brand in brands)
 
@@ -69,15 +72,37 @@ def sender_list_malformed(clues: Clues) -> bool:
 def replies_to_free_mail(clues: Clues) -> bool:
     """Replies go to another, free mailbox, which outlives the account that sent this."""
     sender, reply_to = clues.sender, clues.reply_to
-    if not sender or not reply_to or reply_to.host.owner not in FREE_MAIL:
+    if not sender or not reply_to or reply_to.host.owner not in FREE_MAIL or _is_relayed(sender):
         return False
     return (sender.mailbox, sender.host) != (reply_to.mailbox, reply_to.host)
 
 
+def office_at_free_mail(clues: Clues) -> bool:
+    """A bank or a help desk does not write from a free mailbox."""
+    sender = clues.sender
+    if not sender or sender.is_server or sender.host.owner not in FREE_MAIL:
+        return False
+    return not _OFFICE_WORDS.isdisjoint(_name_words(sender))
+
+
 def sender_name_is_headline(clues: Clues) -> bool:
-    """The name is a slogan or an alarm, not a person or a firm."""
-    name = clues.sender.name if clues.sender else ""
-    return bool(_ODD_NAME.search(name) or _NOTICE_WORDS.intersection(_WORD.findall(name.lower())))
+    """The name is a slogan or an alarm, and not that of the domain's owner."""
+    sender = clues.sender
+    if not sender or sender.is_server:
+        return False
+    words = _name_words(sender)
+    is_headline = bool(_ODD_NAME.search(sender.name) or _NOTICE_WORDS.intersection(words))
+    return is_headline and not any(word in sender.host.owner for word in words)
+
+
+def sender_name_unrelated(clues: Clues) -> bool:
+    """The name, the address and the links belong to three different parties."""
+    sender = clues.sender
+    if not sender or not clues.links_lead_away or _is_relayed(sender):
+        return False
+    words, address = _name_words(sender), f"{sender.mailbox}@{sender.host.name}"
+    is_named = any(word[:4] in address for word in words) or sender.host.owner in "".join(words)
+    return bool(words) and not is_named and sender.host.owner not in FREE_MAIL
 
 
 def sender_mailbox_random(clues: Clues) -> bool:
@@ -92,6 +117,15 @@ def sender_name_shows_other_address(clues: Clues) -> bool:
     return bool(sender and shown and sender.host.owner not in shown[1])
 
 
+def _name_words(sender: Address) -> list[str]:
+    return _WORD.findall(sender.name.lower().partition("@")[0])
+
+
+def _is_relayed(sender: Address) -> bool:
+    """Lists put their own address under the author's name, and the author's in Reply-To."""
+    return " via " in sender.name
+
+
 STRONG: Rules = (
     sender_domain_random,
     sender_domain_cheap,
@@ -99,5 +133,11 @@ STRONG: Rules = (
     sender_imitates_brand,
     sender_list_malformed,
     replies_to_free_mail,
+    office_at_free_mail,
 )
-WEAK: Rules = sender_name_is_headline, sender_mailbox_random, sender_name_shows_other_address
+WEAK: Rules = (
+    sender_name_is_headline,
+    sender_name_unrelated,
+    sender_mailbox_random,
+    sender_name_shows_other_address,
+)

@@ -5,7 +5,8 @@ import re
 from filterd.model.signals.clues import Clues, Rules
 
 _FORTUNE = re.compile(
-    r"[$€£](?: ?\d{1,3}(?:[,.]\d{3}){2}| ?[\d.,]{1,6} ?million)|million (?:u\.?s|united|dollar|euro|pound)"
+    r"[$€£](?: ?\d{1,3}(?:[,.]\d{3}){2}| ?[\d.,]{1,6} ?million)"
+    r"|million (?:u\.?s|united|dollar|euro|pound)"
 )
 _GREETED_BY_ADDRESS = re.compile(
     r"\b(?:dear|hello|hi|hallo|olá|hola|bonjour|prezado\S{0,3}),? [\w.+-]{1,64}@", re.IGNORECASE
@@ -20,6 +21,11 @@ def advance_fee_story(clues: Clues) -> bool:
 def stranger_writes(clues: Clues) -> bool:
     """It opens as a begging letter or a proposal from a stranger does."""
     return "stranger" in clues.topics
+
+
+def deal_proposed(clues: Clues) -> bool:
+    """It offers a share or a loan, or wants personal details or a private reply."""
+    return "deal" in clues.topics
 
 
 def prize_offered(clues: Clues) -> bool:
@@ -50,14 +56,9 @@ def fortune_named(clues: Clues) -> bool:
     )
 
 
-def asks_to_verify(clues: Clues) -> bool:
-    """It asks for account or personal details, as true notices also do."""
-    return "verify" in clues.topics
-
-
-def hurries_reader(clues: Clues) -> bool:
-    """It allows no time to think."""
-    return "hurry" in clues.topics
+def presses_reader(clues: Clues) -> bool:
+    """It demands haste or account details, as true notices also do."""
+    return "pressure" in clues.topics
 
 
 def greeting_without_name(clues: Clues) -> bool:
@@ -69,9 +70,10 @@ def greeting_without_name(clues: Clues) -> bool:
 STRONG: Rules = (
     advance_fee_story,
     stranger_writes,
+    deal_proposed,
     prize_offered,
     account_threatened,
     vice_for_sale,
     asks_for_coins,
 )
-WEAK: Rules = fortune_named, asks_to_verify, hurries_reader, greeting_without_name
+WEAK: Rules = fortune_named, presses_reader, greeting_without_name

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from msgspec.structs import replace
 
 from filterd.commands.failures import run
 from filterd.files import write_atomically
 from filterd.model.file import encode_model
 from filterd.model.scoring import STARTER_LEARNER, Description, make_table
+from filterd.model.verdict import CERTAIN, THRESHOLD
 from filterd_models import STARTER_PATH
 from filterd_training.calibration import calibrate
 from filterd_training.starter.points import fit_points, stacked
@@ -36,11 +38,13 @@ def main() -> None:
 def _model_file(sources: Sequence[Source]) -> bytes:
     points = fit_points(sources)
     signals, spam = stacked(sources)
+    calibration = calibrate(signals @ points.weights, spam, points.threshold)
     description = Description(
         learner=STARTER_LEARNER,
         recipe=RECIPE,
         bias=0.0,
-        calibration=calibrate(signals @ points.weights, spam, points.threshold),
+        # So few signals are never sure at once: scores grow from 0, in step with the points.
+        calibration=replace(calibration, certain=points.threshold * CERTAIN / THRESHOLD),
         data={"ham": int((~spam).sum()), "spam": int(spam.sum())},
     )
     _id, content = encode_model(description, make_table(points.weights, np.ones(RECIPE.rows)))
