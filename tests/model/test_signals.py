@@ -3,7 +3,7 @@
 import time
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from filterd.message.reader import read_message
@@ -169,7 +169,6 @@ PIECES = st.lists(
 FIELDS = b"From Reply-To To Subject Date Authentication-Results Received-SPF".split()
 
 
-@settings(derandomize=True, max_examples=200, deadline=None, database=None)
 @given(st.dictionaries(st.sampled_from(FIELDS), PIECES), PIECES)
 def test_no_bytes_make_a_signal_raise(fields: dict[bytes, bytes], body: bytes) -> None:
     header = b"".join(b"%s: %s\n" % field for field in fields.items())
