@@ -1,0 +1,1 @@
+"""The stamp that carries a verdict to the mailbox, and the store of labels that come back."""

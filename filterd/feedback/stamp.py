@@ -1,0 +1,74 @@
+"""The signed X-Spam-Filterd field. With it, delivery writes to no database."""
+
+import hashlib
+import hmac
+import re
+import secrets
+import time
+from dataclasses import dataclass
+
+from filterd.feedback.keys import Keyring
+from filterd.message.headers import Headers, split_header, without_mbox_line
+from filterd.message.limits import MAX_HEADER_BYTES
+from filterd.message.lines import with_lf
+from filterd.message.stamping import Field
+
+FIELD_NAME = "X-Spam-Filterd"
+
+_STAMP = re.compile(
+    rb"(?P<signed>v=1;k=(?P<key>\w+);id=(?P<id>\w+);m=(?P<model>\w+);r=(?P<verdict>ham|spam);"
+    rb"t=(?P<time>\d{1,12});d=(?P<digest>\w+);)s=(?P<signature>\w+)"
+)
+# Servers split long lines and change line ends, and mbox files put ">" before "From ".
+_CHANGED_BY_DELIVERY = b" \t\r\n>"
+_DIGESTED_BYTES = 1024 * 1024
+
+
+@dataclass(frozen=True, slots=True)
+class Stamp:
+    delivery_id: str
+    model_id: str
+    verdict: str
+    time: int
+    digest: str
+
+
+def content_digest(headers: Headers, body: bytes) -> str:
+    """Of the header only Subject counts: Postfix adds, drops or rewrites the others."""
+    subject = headers.first.get(b"subject", b"").translate(None, _CHANGED_BY_DELIVERY)
+    content = body.translate(None, _CHANGED_BY_DELIVERY)[:_DIGESTED_BYTES]
+    return hashlib.sha256(subject[:1000] + b"\n" + content).hexdigest()[:32]
+
+
+def new_stamp(model_id: str, verdict: str, digest: str) -> Stamp:
+    return Stamp(secrets.token_hex(12), model_id, verdict, int(time.time()), digest)
+
+
+def stamp_field(stamp: Stamp, keyring: Keyring) -> Field:
+    key_id = keyring.signing_id
+    text = (
+        f"v=1; k={key_id}; id={stamp.delivery_id};\r\n"
+        f"\tm={stamp.model_id}; r={stamp.verdict}; t={stamp.time};\r\n"
+        f"\td={stamp.digest};"
+    )
+    signature = _sign(keyring.keys[key_id], b"".join(text.encode().split()))
+    return FIELD_NAME, f"{text}\r\n\ts={signature}"
+
+
+def find_stamp(raw: bytes, digest: str, keyring: Keyring) -> Stamp | None:
+    """The stamp that one of our keys made for this very content, if the message has one."""
+    headers, _body = split_header(without_mbox_line(with_lf(raw[:MAX_HEADER_BYTES])))
+    for value in headers.get_all(FIELD_NAME.lower().encode()):
+        match = _STAMP.fullmatch(b"".join(value.split()))
+        if not match:
+            continue
+        parts = {name: part.decode() for name, part in match.groupdict().items()}
+        key = keyring.keys.get(parts["key"])
+        is_ours = key and hmac.compare_digest(parts["signature"], _sign(key, match["signed"]))
+        if is_ours and parts["digest"] == digest:
+            return Stamp(parts["id"], parts["model"], parts["verdict"], int(parts["time"]), digest)
+    return None
+
+
+def _sign(key: bytes, text: bytes) -> str:
+    return hmac.digest(key, text, "sha256").hex()
