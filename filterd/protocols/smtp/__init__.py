@@ -1,0 +1,1 @@
+"""The SMTP proxy: aiosmtpd in, our own client out."""

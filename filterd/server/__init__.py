@@ -1,0 +1,1 @@
+"""The daemon: settings, workers, reload, metrics and logs."""

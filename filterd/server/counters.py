@@ -1,0 +1,63 @@
+"""Counts that all workers share. They are in memory only, so a full disk cannot stop mail."""
+
+import mmap
+from bisect import bisect_left
+from typing import get_args
+
+from filterd.protocols.filtering import Delivery, Outcome
+
+PROTOCOLS = ("smtp",)
+VERDICTS = ("ham", "spam", "unscored")
+OUTCOMES: tuple[str, ...] = get_args(Outcome)
+_SECONDS = (0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 5, 30, float("inf"))
+BUCKETS: dict[str, tuple[float, ...]] = {"scoring": _SECONDS, "relay": _SECONDS}
+
+Key = tuple[object, ...]
+
+_KEYS: list[Key] = [
+    ("relay_faults",),
+    *[("messages", verdict, protocol) for verdict in VERDICTS for protocol in PROTOCOLS],
+    *[("deliveries", outcome) for outcome in OUTCOMES],
+    *[(name, part) for name, bounds in BUCKETS.items() for part in (*bounds, "sum")],
+]
+_COLUMNS = {key: column for column, key in enumerate(_KEYS)}
+
+
+class Counters:
+    """A row for each worker, so no lock is needed. A worker's successor takes over its row."""
+
+    def __init__(self, workers: int) -> None:
+        self._cells = memoryview(mmap.mmap(-1, 8 * workers * len(_KEYS))).cast("d")
+
+    def row(self, worker: int) -> "Row":
+        return Row(self._cells[worker * len(_KEYS) : (worker + 1) * len(_KEYS)])
+
+    def total(self, *key: object) -> float:
+        return sum(self._cells[_COLUMNS[key] :: len(_KEYS)])
+
+
+class Row:
+    def __init__(self, cells: "memoryview[float]") -> None:
+        self._cells = cells
+
+    def count_delivery(self, delivery: Delivery) -> None:
+        self._add(("deliveries", delivery.outcome))
+        if not (filtered := delivery.filtered):
+            return
+        self._observe("scoring", filtered.seconds)
+        self._observe("relay", delivery.relay_seconds)
+        # Deferred mail comes again, and would count each time.
+        if delivery.outcome == "accepted":
+            verdict = filtered.verdict.label if filtered.verdict else "unscored"
+            self._add(("messages", verdict, delivery.protocol))
+
+    def count_relay_fault(self) -> None:
+        self._add(("relay_faults",))
+
+    def _observe(self, name: str, value: float) -> None:
+        bounds = BUCKETS[name]
+        self._add((name, bounds[bisect_left(bounds, value)]))
+        self._add((name, "sum"), value)
+
+    def _add(self, key: Key, amount: float = 1) -> None:
+        self._cells[_COLUMNS[key]] += amount

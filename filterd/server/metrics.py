@@ -1,0 +1,109 @@
+"""/metrics. It has a process of its own, so a scrape never delays mail."""
+
+import logging
+import socket
+import sys
+from collections.abc import Callable, Iterator
+from http.server import ThreadingHTTPServer
+from itertools import accumulate, product
+from pathlib import Path
+
+from prometheus_client import CollectorRegistry, Metric, MetricsHandler
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
+from prometheus_client.registry import Collector
+from prometheus_client.utils import floatToGoString
+
+from filterd.errors import FilterdError
+from filterd.feedback.store import Cell, open_store
+from filterd.server.counters import BUCKETS, OUTCOMES, PROTOCOLS, VERDICTS, Counters
+from filterd.server.reload import ModelWatch
+from filterd.server.supervisor import TICK_SECONDS
+
+log = logging.getLogger(__name__)
+
+_LABELS = ("ham", "spam")
+
+
+class DaemonCollector(Collector):
+    def __init__(self, counters: Counters, watch: ModelWatch, labels: Path) -> None:
+        self._counters, self._watch, self._labels = counters, watch, labels
+
+    def collect(self) -> Iterator[Metric]:
+        yield from self._traffic()
+        yield self._seconds("scoring", "Time to read, score and sign a message.")
+        yield self._seconds("relay", "Time from sending DATA to the next server's final reply.")
+        model = self._watch.model
+        info = GaugeMetricFamily(
+            "filterd_model_info", "The model in use.", labels=["model", "learner"]
+        )
+        info.add_metric([model.id, model.learner], 1)
+        yield info
+        try:
+            yield self._confusion(model.id)
+        except (FilterdError, OSError) as error:
+            # No series is better than a false zero.
+            log.error("no confusion counts: %s", error)
+
+    def _traffic(self) -> Iterator[Metric]:
+        total = self._counters.total
+        messages = CounterMetricFamily(
+            "filterd_messages",
+            "Messages that the next server accepted.",
+            labels=["verdict", "protocol"],
+        )
+        for labels in product(VERDICTS, PROTOCOLS):
+            messages.add_metric(labels, total("messages", *labels))
+        yield messages
+        deliveries = CounterMetricFamily(
+            "filterd_deliveries", "Messages received, by what became of them.", labels=["outcome"]
+        )
+        for outcome in OUTCOMES:
+            deliveries.add_metric([outcome], total("deliveries", outcome))
+        yield deliveries
+        yield CounterMetricFamily(
+            "filterd_relay_faults",
+            "Times that the next server was down, silent or hung up.",
+            total("relay_faults"),
+        )
+
+    def _seconds(self, name: str, meaning: str) -> Metric:
+        bounds, total = BUCKETS[name], self._counters.total
+        counts = accumulate(total(name, bound) for bound in bounds)
+        buckets = list(zip(map(floatToGoString, bounds), counts, strict=True))
+        return HistogramMetricFamily(
+            f"filterd_{name}_seconds", meaning, buckets, total(name, "sum")
+        )
+
+    def _confusion(self, model_in_use: str) -> Metric:
+        with open_store(self._labels) as store:
+            cells = store.confusion()
+        family = GaugeMetricFamily(
+            "filterd_confusion_messages",
+            "Labelled messages, by the verdict given at delivery and the later label.",
+            labels=Cell._fields,
+        )
+        models = sorted({model_in_use, *(cell.model for cell in cells)})
+        for labels in product(models, _LABELS, _LABELS):
+            family.add_metric(labels, cells[Cell(*labels)])
+        return family
+
+
+def serve_metrics(
+    listener: socket.socket, collector: DaemonCollector, carry_on: Callable[[], bool]
+) -> None:
+    class Handler(MetricsHandler):
+        registry = CollectorRegistry()
+        timeout = 10
+
+    class Server(ThreadingHTTPServer):
+        timeout = TICK_SECONDS
+
+        def handle_error(self, request: object, client_address: object) -> None:
+            log.warning("a scrape failed: %r", sys.exception())
+
+    Handler.registry.register(collector)
+    server = Server(("", 0), Handler, bind_and_activate=False)
+    server.socket.close()
+    server.socket = listener
+    while carry_on():
+        server.handle_request()

@@ -1,0 +1,88 @@
+"""One typed settings object, filled from a TOML file, FILTERD_* variables and flags, in turn."""
+
+import os
+import tomllib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args
+
+import msgspec
+from msgspec import Meta
+
+from filterd.errors import FilterdError
+from filterd.protocols.addresses import Address, Networks
+from filterd.state import default_state
+
+_PREFIX = "FILTERD_"
+# The second is where the tests find public mail.
+_OTHER_VARIABLES = ("FILTERD_CONFIG", "FILTERD_CORPORA")
+
+Seconds = Annotated[float, Meta(gt=0, le=86400)]
+
+
+class Settings(msgspec.Struct, frozen=True):
+    """docs/settings.md explains each."""
+
+    listen: Address = Address("127.0.0.1", 10025)
+    relay: Address = Address("127.0.0.1", 10026)
+    metrics: Address | None = None
+    model: Path | None = None
+    state: Path = msgspec.field(default_factory=default_state)
+    workers: Annotated[int, Meta(ge=1, le=256)] = 2
+    position: Literal["after-queue", "before-queue"] = "after-queue"
+    trusted_clients: Networks = Networks(["127.0.0.0/8", "::1"])
+    max_message_bytes: Annotated[int, Meta(ge=1)] = 100 * 1024 * 1024
+    # Before the queue, Postfix waits 100 s for each of our replies, and keeps us waiting for 300.
+    relay_timeout: Seconds = 90.0
+    idle_timeout: Seconds = 360.0
+
+
+def load_settings(flags: Mapping[str, Any]) -> Settings:
+    """`flags` may hold `config`, and anything else that a command was given."""
+    types = {field.name: field.type for field in msgspec.structs.fields(Settings)}
+    config = flags.get("config") or os.environ.get("FILTERD_CONFIG")
+    given = [*(_from_file(Path(config)) if config else []), *_from_environment()]
+    given += [
+        (f"--{name.replace('_', '-')}", name, flags[name])
+        for name in types
+        if flags.get(name) is not None
+    ]
+    values = {}
+    for source, name, value in given:
+        if name not in types:
+            raise FilterdError(f"{source} is not a setting. These are: {', '.join(types)}.")
+        try:
+            values[name] = msgspec.convert(value, types[name], strict=False, dec_hook=_parse)
+        except msgspec.ValidationError as error:
+            choices = [kind for kind in get_args(types[name]) if isinstance(kind, str)]
+            cause = f"expected {' or '.join(choices)}" if choices else str(error).replace("`", "")
+            raise FilterdError(f"{source} cannot be {value!r}: {cause}.") from None
+    return Settings(**values)
+
+
+def _from_file(path: Path) -> Iterator[tuple[str, str, object]]:
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise FilterdError(f"{path} is not TOML in UTF-8: {error}.") from None
+    for key, value in table.items():
+        name = key.lower().replace("-", "_")
+        if name in ("model", "state") and isinstance(value, str) and value:
+            value = str(path.parent / Path(value).expanduser())
+        yield f"{key} in {path}", name, value
+
+
+def _from_environment() -> Iterator[tuple[str, str, object]]:
+    for variable, value in os.environ.items():
+        if variable.startswith(_PREFIX) and variable not in _OTHER_VARIABLES and value:
+            yield variable, variable.removeprefix(_PREFIX).lower(), value
+
+
+def _parse(kind: type, value: object) -> object:
+    if kind is Networks and isinstance(value, list):
+        return Networks(map(str, value))
+    if not isinstance(value, str) or not value:
+        raise ValueError("expected text")
+    if kind is Networks:
+        return Networks(value.replace(",", " ").split())
+    return Address.parse(value) if kind is Address else Path(value)
