@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from filterd.model.scoring import Model
     from filterd.model.verdict import Verdict
 
+__version__ = "0.1.0"
 __all__ = ["FilterdError", "Model", "Verdict", "load_model"]
 
 _HOMES = {"load_model": "file", "Model": "scoring", "Verdict": "verdict"}

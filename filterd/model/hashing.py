@@ -45,7 +45,8 @@ def hash_grams(data: bytes, shortest: int, longest: int) -> Hashes:
     """One hash for each run of `shortest` to `longest` bytes, at most 8."""
     windows = np.ndarray(len(data), "<u8", data + bytes(7), strides=(1,))
     masks = np.array([256**length - 1 for length in range(shortest, longest + 1)], np.uint64)
-    return (windows & masks[:, None]).ravel()
+    hashes: Hashes = (windows & masks[:, None]).ravel()
+    return hashes
 
 
 def buckets(hashes: Hashes, bits: int) -> NDArray[np.uint64]:

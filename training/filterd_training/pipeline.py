@@ -1,6 +1,6 @@
 """The scikit-learn pipeline: messages, binary features, TF-IDF by block, a linear learner."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -9,12 +9,12 @@ from scipy.sparse import csr_matrix
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import Pipeline
-from sklearn.svm import LinearSVC
 
 from filterd.message.reader import Message
 from filterd.model.features import extract
 from filterd.model.recipe import Recipe
 from filterd.model.scoring import Table, make_table
+from filterd_training.learners import LEARNERS
 
 Floats = NDArray[np.float64]
 Labels = NDArray[np.bool_]
@@ -84,14 +84,8 @@ class BlockTfidf(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return shares
 
 
-LEARNERS: dict[str, Callable[[], Any]] = {
-    "svm": lambda: LinearSVC(C=10, class_weight="balanced", dual=True, tol=0.01, random_state=0),
-    "nb": lambda: MultinomialNB(alpha=0.001, fit_prior=False),
-}
-
-
 def make_pipeline(recipe: Recipe, learner: str) -> Pipeline:
-    steps = Extractor(recipe), BlockTfidf(recipe), LEARNERS[learner]()
+    steps = Extractor(recipe), BlockTfidf(recipe), LEARNERS[learner].build()
     return Pipeline(list(zip(("extract", "tfidf", "learn"), steps, strict=True)))
 
 

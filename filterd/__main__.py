@@ -1,0 +1,3 @@
+from filterd.commands.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The `filterd` command. Each subcommand parses, calls one function, and prints."""

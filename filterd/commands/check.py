@@ -1,0 +1,30 @@
+"""`filterd check`: score messages as the daemon would."""
+
+import json
+from argparse import Namespace
+from itertools import chain
+
+from filterd.commands.inputs import note, read_inputs
+from filterd.mailboxes.stored import Stored
+from filterd.message.reader import text_as_message
+from filterd.model.file import load_model
+from filterd.model.scoring import STARTER_LEARNER
+from filterd.server.settings import load_settings
+from filterd.state import State
+from filterd.text import printable
+
+
+def run(arguments: Namespace) -> None:
+    settings = load_settings(vars(arguments))
+    model = load_model(settings.model or State(settings.state).model_in_force())
+    if model.learner == STARTER_LEARNER and not arguments.json:
+        note("using the starter model. Train your own with filterd-train fit.")
+    texts = [] if arguments.text is None else [Stored("--text", text_as_message(arguments.text))]
+    files = read_inputs(arguments.paths) if arguments.paths or not texts else []
+    for message in chain(texts, files):
+        verdict = model.score(message.raw)
+        if arguments.json:
+            figures = {"score": verdict.score, "probability": verdict.probability}
+            print(json.dumps({"path": message.origin, **figures, "spam": verdict.spam}))
+        else:
+            print(f"{verdict.label:4} {verdict.rounded_score:6.1f}  {printable(message.origin)}")

@@ -1,0 +1,66 @@
+"""The `filterd` command line. Only the chosen subcommand's module is imported."""
+
+import os
+from argparse import ArgumentParser
+from importlib import import_module
+from pathlib import Path
+
+from filterd.commands import failures
+from filterd.commands.flags import add_labelled_paths, add_settings, add_version
+from filterd.feedback.labels import OPERATOR
+from filterd.server.settings import Settings
+
+
+def main() -> None:
+    # Nothing here uses BLAS. Its threads cost start-up time, and do not survive a fork.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    failures.run("filterd", _dispatch)
+
+
+def _dispatch() -> None:
+    arguments = _parser().parse_args()
+    import_module(f"filterd.commands.{arguments.command}").run(arguments)
+
+
+def _parser() -> ArgumentParser:
+    parser = failures.Parser(
+        prog="filterd", description="A spam filter for mail servers. Train it with filterd-train."
+    )
+    add_version(parser)
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    serve = commands.add_parser("serve", help="run the SMTP proxy")
+    add_settings(serve, *Settings.__struct_fields__)
+
+    check = commands.add_parser("check", help="score messages")
+    add_settings(check, "model", "state")
+    check.add_argument("--json", action="store_true", help="print a JSON line for each message")
+    check.add_argument("--text", help="score this text")
+    _add_paths(check)
+
+    learn = commands.add_parser("learn", help="record what delivered messages really were")
+    label = learn.add_mutually_exclusive_group(required=True)
+    for actual, meaning in (("spam", "they are spam"), ("ham", "they are good mail")):
+        label.add_argument(
+            f"--{actual}", dest="actual", action="store_const", const=actual, help=meaning
+        )
+    learn.add_argument(
+        "--reporter", metavar="NAME", default=OPERATOR, help="who says so (default: the operator)"
+    )
+    add_settings(learn, "state")
+    _add_paths(learn)
+
+    demo = commands.add_parser("demo", help="train, filter and count on a sample mailbox")
+    add_labelled_paths(demo)
+    demo.add_argument("--keep", action="store_true", help="stay up until Ctrl-C")
+    return parser
+
+
+def _add_paths(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "paths",
+        nargs="*",
+        type=Path,
+        metavar="PATH",
+        help="a message, folder, Maildir or mbox (default: one message on standard input)",
+    )

@@ -1,0 +1,1 @@
+"""`filterd demo`: the real commands and the real proxy, on a sample mailbox."""

@@ -1,0 +1,48 @@
+import os
+import shutil
+import tarfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tests.support.needs import missing
+
+settings.register_profile("quick", derandomize=True, database=None, deadline=None)
+settings.register_profile("soak", settings.get_profile("quick"), max_examples=20_000)
+settings.load_profile("soak" if os.environ.get("SOAK") else "quick")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _no_real_installation(tmp_path_factory):
+    """Commands under test must not read or write this machine's own settings and state."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith("FILTERD_") and name != "FILTERD_CORPORA":
+                patch.delenv(name)
+        patch.setenv("FILTERD_STATE", str(tmp_path_factory.mktemp("default-state")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def corpora(tmp_path_factory):
+    """corpora("a", "b") is a folder that holds a/ and b/ from FILTERD_CORPORA, unpacked."""
+    unpacked = tmp_path_factory.mktemp("corpora")
+
+    def unpack(*names):
+        source = os.environ.get("FILTERD_CORPORA")
+        for name in names:
+            if (unpacked / name).exists():
+                continue
+            if source and Path(source, name).is_dir():
+                (unpacked / name).symlink_to(Path(source, name).resolve())
+            elif source and Path(source, f"{name}.tar.xz").is_file():
+                with tarfile.open(Path(source, f"{name}.tar.xz")) as archive:
+                    archive.extraction_filter = getattr(tarfile, "data_filter", None)
+                    archive.extractall(unpacked)
+            else:
+                missing(f"the {name} corpus in FILTERD_CORPORA")
+        return unpacked
+
+    yield unpack
+    shutil.rmtree(unpacked)

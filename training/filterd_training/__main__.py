@@ -1,0 +1,3 @@
+from filterd_training.main import main
+
+main()

@@ -1,0 +1,42 @@
+"""The `filterd-train` command line. scikit-learn is imported only once the flags are known good."""
+
+from argparse import ArgumentParser
+from pathlib import Path
+
+from filterd.commands import failures
+from filterd.commands.flags import add_labelled_paths, add_path_list, add_settings, add_version
+from filterd_training.learners import LEARNERS
+
+
+def main() -> None:
+    failures.run("filterd-train", _dispatch)
+
+
+def _dispatch() -> None:
+    arguments = _parser().parse_args()
+    from filterd_training import commands
+
+    {"fit": commands.run_fit, "eval": commands.run_eval}[arguments.command](arguments)
+
+
+def _parser() -> ArgumentParser:
+    parser = failures.Parser(prog="filterd-train", description="Train and test filterd's models.")
+    add_version(parser)
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    fit = commands.add_parser("fit", help="train a model, and make it the active one")
+    _add_mail(fit)
+    fit.add_argument("--learner", choices=LEARNERS, default="svm", help="(default: svm)")
+    fit.add_argument("--out", type=Path, metavar="FILE", help="write it here, not into the state")
+    add_settings(fit, "state")
+
+    evaluate = commands.add_parser("eval", help="count a model's mistakes on labelled mail")
+    _add_mail(evaluate)
+    evaluate.add_argument("--json", action="store_true", help="print the figures as JSON")
+    add_settings(evaluate, "model", "state")
+    return parser
+
+
+def _add_mail(parser: ArgumentParser) -> None:
+    add_labelled_paths(parser)
+    add_path_list(parser, "--data", "a folder with ham/ and spam/, or a table of label and text")
