@@ -7,6 +7,8 @@ import pytest
 from hypothesis import settings
 
 from tests.support.needs import missing
+from tests.support.next_server import next_server
+from tests.support.programs import SAMPLE_MAIL, run, running_daemon
 
 settings.register_profile("quick", derandomize=True, database=None, deadline=None)
 settings.register_profile("soak", settings.get_profile("quick"), max_examples=20_000)
@@ -46,3 +48,34 @@ def corpora(tmp_path_factory):
 
     yield unpack
     shutil.rmtree(unpacked)
+
+
+@pytest.fixture(scope="session")
+def sample_model(tmp_path_factory):
+    path = tmp_path_factory.mktemp("models") / "sample.model"
+    run("filterd-train", "fit", *SAMPLE_MAIL, "--out", path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def spamassassin(corpora):
+    return corpora("spamassassin") / "spamassassin"
+
+
+@pytest.fixture(scope="session")
+def spamassassin_model(spamassassin, tmp_path_factory):
+    path = tmp_path_factory.mktemp("models") / "spamassassin.model"
+    run("filterd-train", "fit", "--data", spamassassin / "train", "--out", path)
+    return path
+
+
+@pytest.fixture
+def sink():
+    with next_server() as server:
+        yield server
+
+
+@pytest.fixture
+def daemon(tmp_path, sink, sample_model):
+    with running_daemon(tmp_path, sink.port, "--model", sample_model) as running:
+        yield running

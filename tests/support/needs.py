@@ -2,6 +2,9 @@
 
 import os
 import shutil
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -20,3 +23,11 @@ def program(name):
 def root(reason):
     if os.geteuid() != 0:
         missing(f"root, {reason}")
+
+
+@contextmanager
+def open_folder():
+    """A folder that a server's own user can enter, which pytest's are not."""
+    with tempfile.TemporaryDirectory(prefix="filterd-test-") as name:
+        Path(name).chmod(0o755)
+        yield Path(name)

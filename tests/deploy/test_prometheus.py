@@ -1,0 +1,80 @@
+"""deploy/prometheus, with Debian's Prometheus and Postfix."""
+
+import json
+import re
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from urllib.parse import quote
+
+from tests.support import needs
+from tests.support.docs import doc_block
+from tests.support.mail import HAM, SPAM
+from tests.support.postfix import running_postfix
+from tests.support.programs import (
+    HOST,
+    PROJECT,
+    free_port,
+    http_get,
+    is_listening,
+    run,
+    running_daemon,
+    smtp,
+    wait_until,
+)
+
+
+@contextmanager
+def running_prometheus(folder, target_port):
+    config = (PROJECT / "deploy/prometheus/prometheus.yml").read_text()
+    (folder / "prometheus.yml").write_text(config.replace("10027", str(target_port)))
+    port = free_port()
+
+    def query(expression):
+        answer = json.loads(http_get(port, f"/api/v1/query?query={quote(expression)}"))
+        return [float(series["value"][1]) for series in answer["data"]["result"]]
+
+    command = [needs.program("prometheus"), f"--web.listen-address={HOST}:{port}"]
+    command += ["--config.file=prometheus.yml", "--storage.tsdb.path=data"]
+    with subprocess.Popen(command, cwd=folder) as process:
+        try:
+            wait_until(lambda: is_listening(port) and "is Ready" in http_get(port, "/-/ready"), 60)
+            yield query
+        finally:
+            process.terminate()
+
+
+def test_prometheus_sees_true_totals_and_a_reported_mistake(tmp_path):
+    def send(raw):
+        with smtp(postfix.port) as client:
+            client.sendmail("sender@example.net", "office@example.org", raw)
+
+    def cell(predicted, actual):
+        return query(f'filterd_confusion_messages{{predicted="{predicted}",actual="{actual}"}}')
+
+    with (
+        running_postfix() as postfix,
+        running_daemon(tmp_path, postfix.return_port, "--workers", 2) as daemon,
+        running_prometheus(tmp_path, daemon.metrics_port) as query,
+        ThreadPoolExecutor(8) as clients,
+    ):
+        postfix.connect_filter("after-queue", daemon.port)
+        wait_until(lambda: query("filterd_messages_total") == [0, 0, 0], 60)
+        list(clients.map(send, [HAM, HAM, SPAM] * 100))
+        wait_until(lambda: len(postfix.delivered()) == 300, 60)
+        assert len(set(re.findall(r"filterd\[(\d+)\] INFO outcome", daemon.log))) == 2
+        wait_until(lambda: query("sum(filterd_messages_total)") == [300])
+        assert query('filterd_messages_total{verdict="ham",protocol="smtp"}') == [200]
+        assert query('filterd_messages_total{verdict="spam",protocol="smtp"}') == [100]
+        assert query("filterd_scoring_seconds_count") == [300]
+        assert query('filterd_relay_seconds_bucket{le="+Inf"}') == [300]
+        assert query('filterd_model_info{learner="starter"}') == [1]
+
+        tagged = {b"X-Spam-Flag" in path.read_bytes(): path for path in postfix.delivered()}
+        run("filterd", "learn", "--spam", "--state", daemon.state, tagged[False])
+        wait_until(lambda: cell("ham", "spam") == [1], seconds=5)
+        assert query("sum(filterd_confusion_messages)") == [1]
+
+        run("filterd", "learn", "--ham", "--state", daemon.state, tagged[True])
+        wait_until(lambda: cell("spam", "ham") == [1], seconds=5)
+        assert query(doc_block("false-positive query")) == [1]
