@@ -1,0 +1,1 @@
+"""Speed, measured beside the peers in one run. docs/performance.md has the figures."""
