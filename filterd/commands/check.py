@@ -17,8 +17,6 @@ from filterd.text import printable
 def run(arguments: Namespace) -> None:
     settings = load_settings(vars(arguments))
     model = load_model(settings.model or State(settings.state).model_in_force())
-    if model.learner == STARTER_LEARNER and not arguments.json:
-        note("using the starter model. Train your own with filterd-train fit.")
     texts = [] if arguments.text is None else [Stored("--text", text_as_message(arguments.text))]
     files = read_inputs(arguments.paths) if arguments.paths or not texts else []
     for message in chain(texts, files):
@@ -28,3 +26,5 @@ def run(arguments: Namespace) -> None:
             print(json.dumps({"path": message.origin, **figures, "spam": verdict.spam}))
         else:
             print(f"{verdict.label:4} {verdict.rounded_score:6.1f}  {printable(message.origin)}")
+    if model.learner == STARTER_LEARNER and not arguments.json:
+        note("scored with the starter model. Train your own with filterd-train fit.")

@@ -13,24 +13,23 @@ STANDARD_INPUT = Path("-")
 
 
 def read_inputs(paths: Sequence[Path]) -> Iterator[Stored]:
+    """A path without mail is an error only if no other has any: Junk is often empty."""
     for path in paths:
         if path != STANDARD_INPUT and not path.exists():
             raise FilterdError(f"{path} does not exist. Pass a message, folder, Maildir or mbox.")
     if not paths and sys.stdin.isatty():
         raise FilterdError("no message was given. Name a file or folder, or pipe a message in.")
+    has_mail = False
     for path in paths or [STANDARD_INPUT]:
-        if path == STANDARD_INPUT:
-            yield Stored(str(path), sys.stdin.buffer.read())
-            continue
-        count = 0
-        for found in read_path(path):
+        is_piped = path == STANDARD_INPUT
+        for found in [Stored(str(path), sys.stdin.buffer.read())] if is_piped else read_path(path):
             if isinstance(found, Skipped):
                 note(f"skipped {found.origin}: {found.reason}")
             else:
-                count += 1
+                has_mail = True
                 yield found
-        if not count:
-            note(f"no mail in {path}")
+    if not has_mail:
+        raise FilterdError(f"no mail in {', '.join(map(str, paths))}. Pass a path that holds some.")
 
 
 def note(text: str) -> None:

@@ -16,16 +16,13 @@ from filterd.text import printable
 def run(arguments: Namespace) -> None:
     state = State(load_settings(vars(arguments)).state)
     state.prepare()
-    keyring, reporter, recorded = state.keyring(), printable(arguments.reporter), 0
+    keyring, reporter = state.keyring(), printable(arguments.reporter)
     with open_store(state.labels) as store:
         for message in read_inputs(arguments.paths):
             label = label_message(message.raw, arguments.actual, reporter, keyring)
             if not label.stamp and isinstance(found := only_mail(message), Skipped):
                 raise FilterdError(f"{found.origin} is {found.reason}. Pass a whole message.")
             print(f"{printable(message.origin)}: {_outcome(label, store.record(label))}")
-            recorded += 1
-    if not recorded:
-        raise FilterdError("nothing was recorded. Pass a path that holds mail.")
 
 
 def _outcome(label: Label, agreed: str) -> str:

@@ -55,7 +55,7 @@ def read_table(path: Path) -> Iterator[tuple[bool, Stored] | Skipped]:
     start, end = _text_columns(path, rows, header, column.index)
     for line, row in reading.rows.items():
         origin = f"{path}:{line}"
-        body = reading.separator.join(cell for cell in row[start:end] if cell.strip())
+        body = f"{reading.separator} ".join(cell for cell in row[start:end] if cell.strip())
         if line < first:
             if len(above) > 1 and row is not above[-1]:
                 yield Skipped(origin, "row above the header")

@@ -29,7 +29,7 @@ class Description(Struct, frozen=True):
     bias: float
     calibration: Calibration
     data: dict[str, int] = {}
-    validation: dict[str, float] = {}
+    validation: dict[str, int | float] = {}
 
 
 @dataclass(frozen=True, eq=False)

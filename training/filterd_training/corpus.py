@@ -14,6 +14,7 @@ from filterd.message.reader import Message, read_message
 from filterd_training.progress import track
 
 LABELS = ("ham", "spam")
+CONTRADICTED = "labelled both ham and spam"
 
 Found = tuple[bool, Stored] | Skipped
 
@@ -76,7 +77,7 @@ def without_duplicates(corpus: Corpus) -> Corpus:
     kept = Corpus([], list(corpus.skipped))
     for first, *others in copies.values():
         if any(other.spam != first.spam for other in others):
-            reason, others = "labelled both ham and spam", [first, *others]
+            reason, others = CONTRADICTED, [first, *others]
         else:
             reason = "duplicate"
             kept.examples.append(first)

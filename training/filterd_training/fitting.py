@@ -14,7 +14,7 @@ from filterd.errors import FilterdError
 from filterd.model.recipe import DEFAULT_RECIPE
 from filterd.model.scoring import Description, Table
 from filterd_training.calibration import calibrate, choose_threshold
-from filterd_training.corpus import LABELS, Corpus
+from filterd_training.corpus import CONTRADICTED, LABELS, Corpus
 from filterd_training.evaluation import Evaluation, tally
 from filterd_training.pipeline import Floats, Labels, linear_form, make_pipeline
 from filterd_training.progress import track
@@ -33,7 +33,7 @@ class Fitted:
 def fit(corpus: Corpus, learner: str) -> Fitted:
     """The corpus is in time order and free of duplicates."""
     counts = {label: corpus.count(label) for label in LABELS}
-    _require_both_classes(counts)
+    _require_both_classes(corpus)
     spam = np.array([example.spam for example in corpus.examples])
     pipeline = make_pipeline(DEFAULT_RECIPE, learner)
     messages = [example.message for example in corpus.examples]
@@ -55,13 +55,15 @@ def fit(corpus: Corpus, learner: str) -> Fitted:
     return Fitted(description, fitted["tfidf"].fold(coefficients), validation)
 
 
-def _require_both_classes(counts: dict[str, int]) -> None:
-    for label, count in counts.items():
-        if count < LEAST_OF_EACH:
-            raise FilterdError(
-                f"found {count} usable {label}, and training needs at least {LEAST_OF_EACH}"
-                f" different messages each of ham and spam. Pass more with --{label}."
-            )
+def _require_both_classes(corpus: Corpus) -> None:
+    label = min(LABELS, key=corpus.count)
+    if corpus.count(label) >= LEAST_OF_EACH:
+        return
+    cause = f"training needs at least {LEAST_OF_EACH} different messages each of ham and spam"
+    advice = f"Pass more with --{label}"
+    if contradicted := sum(item.reason == CONTRADICTED for item in corpus.skipped):
+        cause, advice = f"{contradicted:,} messages are {CONTRADICTED}", "Check the paths"
+    raise FilterdError(f"found {corpus.count(label)} usable {label}: {cause}. {advice}.")
 
 
 def _stretches_of_time(spam: Labels) -> NDArray[np.intp]:

@@ -161,6 +161,10 @@ class ProxySession(SMTP):
 
     # What follows overrides aiosmtpd.
 
+    def __dir__(self) -> list[str]:
+        # It would search all our attributes for commands and logins, on every connection.
+        return []
+
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         super().connection_made(transport)
         peer = transport.get_extra_info("peername")

@@ -1,0 +1,48 @@
+import subprocess
+import sys
+
+from filterd import load_model
+from tests.support.mail import HAM, SPAM
+from tests.support.programs import SAMPLE_MAIL, attempt, check, refusal, run
+
+
+def test_files_and_standard_input_score_as_the_api_does(tmp_path, sample_model):
+    path = tmp_path / "ham.eml"
+    path.write_bytes(HAM)
+    verdict = load_model(sample_model).score(HAM)
+    expected = {"score": verdict.score, "probability": verdict.probability, "spam": False}
+    assert check("--model", sample_model, path) == [{"path": str(path), **expected}]
+    assert check("--model", sample_model, stdin=HAM) == [{"path": "-", **expected}]
+    assert check(stdin=SPAM) == [{"path": "-", "score": 1000, "probability": 1, "spam": True}]
+
+
+def test_the_model_is_the_named_one_else_the_active_one_else_the_starter(tmp_path, sample_model):
+    text = "--text", "You have won a cash prize, claim it now", "--state", tmp_path
+    assert "starter" in attempt("filterd", "check", *text).stderr
+    starter, named = check(*text), check(*text, "--model", sample_model)
+    run("filterd-train", "fit", *SAMPLE_MAIL, "--state", tmp_path, "--learner", "nb")
+    active = check(*text)
+    assert len({found[0]["score"] for found in (starter, named, active)}) == 3
+    assert check(*text, "--model", sample_model) == named
+
+
+def test_a_files_name_stays_text(tmp_path):
+    (tmp_path / "a\x1b[2J\nb\udcff.eml").write_bytes(HAM)
+    assert (
+        run("filterd", "check", tmp_path) == f"ham     0.0  {tmp_path}/a\\x1b[2J\\nb\\udcff.eml\n"
+    )
+
+
+def test_failures_take_one_line(tmp_path):
+    assert "does not exist" in refusal("filterd", "check", tmp_path / "gone")
+    assert "No such file" in refusal("filterd", "check", "--model", tmp_path / "gone")
+    assert "--help" in refusal("filterd", "check", "--frobnicate")
+
+
+def test_the_daemons_side_imports_no_training_library():
+    script = (
+        "import sys, filterd.commands.main, filterd.commands.learn; light = set(sys.modules);"
+        "import filterd.commands.serve, filterd.commands.check;"
+        "print('numpy' in light, {'sklearn', 'scipy', 'bs4'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script]) == b"False set()\n"

@@ -1,0 +1,57 @@
+import sqlite3
+import zlib
+from collections import Counter
+from contextlib import closing
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from filterd import FilterdError
+from filterd.feedback.labels import Label
+from filterd.feedback.stamp import Stamp
+from filterd.feedback.store import Cell, open_store
+
+
+def label(number, actual, reporter="", model="m", predicted="ham"):
+    return Label(
+        str(number), b"raw", Stamp(str(number), model, predicted, number, ""), reporter, actual
+    )
+
+
+@given(
+    st.lists(st.tuples(st.integers(0, 2), st.sampled_from(["ham", "spam"]), st.sampled_from("abc")))
+)
+def test_each_message_counts_once_under_the_majority_of_last_labels(tmp_path_factory, reports):
+    last = {}
+    with open_store(tmp_path_factory.mktemp("store") / "labels") as store:
+        for number, actual, reporter in reports:
+            store.record(label(number, actual, reporter))
+            last.setdefault(number, {})[reporter] = actual
+        votes = [Counter(labels.values()) for labels in last.values()]
+        agreed = ["spam" if vote["spam"] > vote["ham"] else "ham" for vote in votes]
+        assert store.confusion() == Counter(Cell("m", "ham", actual) for actual in agreed)
+
+
+def test_models_before_the_last_ten_fold_into_older(tmp_path):
+    with open_store(tmp_path / "labels") as store:
+        for number in range(13):
+            store.record(label(number, "spam", model=f"m{number}"))
+        counts = {cell.model: count for cell, count in store.confusion().items()}
+    assert counts == {"older": 3} | {f"m{number}": 1 for number in range(3, 13)}
+
+
+def test_an_unstamped_message_is_kept_but_not_counted(tmp_path):
+    with open_store(tmp_path / "labels") as store:
+        store.record(Label("key", b"raw", None, "", "spam"))
+        assert not store.confusion()
+    with closing(sqlite3.connect(tmp_path / "labels")) as database:
+        [(actual, content)] = database.execute("SELECT actual, zlib_content FROM messages")
+    assert (actual, zlib.decompress(content)) == ("spam", b"raw")
+
+
+def test_a_newer_store_is_refused(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "labels")) as database:
+        database.execute("PRAGMA user_version = 2")
+    with pytest.raises(FilterdError, match="format 2"), open_store(tmp_path / "labels"):
+        pass

@@ -1,0 +1,126 @@
+import base64
+from email.message import EmailMessage
+
+import pytest
+from bs4 import BeautifulSoup
+from hypothesis import given
+from hypothesis import strategies as st
+
+from filterd.message import limits
+from filterd.message.html import Link
+from filterd.message.reader import Attachment, read_message
+
+HTML = b"Content-Type: text/html\n\n"
+PIECES = [
+    *b'--b --b-- ; = " =? ?= ?b? ?q? utf-16 charset= name*0*='.split(),
+    *b"<p> <!-- <style> </a> &#0; . :".split(),
+    *[b"\n", b"\r", b" ", b"\0", b"\xff", b"From ", b"Subject: ", b"<a href=x>", HTML],
+    b"Content-Type: multipart/alternative; boundary=b\n",
+    b"Content-Type: message/rfc822\n",
+    b"Content-Transfer-Encoding: base64\n",
+    b"X-Spam-Status: ",
+]
+MALFORMED = st.lists(st.sampled_from(PIECES) | st.binary(max_size=5), max_size=40).map(b"".join)
+
+
+def multipart(kind, *parts, boundary=b"b"):
+    sections = b"".join(b"--%s\n%s\n" % (boundary, part) for part in parts)
+    header = b'Content-Type: multipart/%s;\n boundary="%s"\n\n' % (kind, boundary)
+    return header + b"preamble\n" + sections + b"--%s--\nepilogue" % boundary
+
+
+@given(MALFORMED)
+def test_any_bytes_are_read_and_alike_with_either_line_end(raw):
+    unix = raw.replace(b"\r", b"")
+    assert read_message(unix) == read_message(unix.replace(b"\n", b"\r\n"))
+    assert len(read_message(raw).text) <= limits.MAX_TEXT_CHARACTERS
+
+
+@given(
+    st.text(st.characters(categories=["L", "N", "Zs"]), min_size=1),
+    st.sampled_from(["base64", "quoted-printable", "8bit"]),
+)
+def test_what_the_standard_library_writes_is_read_back(text, encoding):
+    written = EmailMessage()
+    written["Subject"] = text
+    written.set_content(text, cte=encoding)
+    written.add_attachment(b"\0", "application", "pdf", filename="Größe.pdf")
+    message = read_message(written.as_bytes())
+    assert message.text == " ".join(text.split())
+    assert message.subject.replace(" ", "") == "".join(text.split())
+    assert message.attachments == [Attachment("Größe.pdf", "application/pdf")]
+
+
+@pytest.mark.parametrize(
+    ("raw", "text"),
+    [
+        (multipart(b"alternative", b"\ninnocent", HTML + b"<b>shown</b>"), "shown"),
+        (multipart(b"alternative", HTML + b"shown", b"\ninnocent"), "shown"),
+        (multipart(b"alternative", b"\nshown", HTML), "shown"),
+        (multipart(b"mixed", multipart(b"mixed", b"\none", boundary=b"b2"), b"\ntwo"), "one two"),
+        (b"Content-Type: multipart/mixed; boundary=b\n\n--b\n\nnever closed", "never closed"),
+        (b"Content-Type: multipart/mixed; boundary=b\n\nno parts", "no parts"),
+        (b"Content-Type: message/rfc822\n\nSubject: inner\n\nquoted", "quoted"),
+        (b"Content-Transfer-Encoding: BASE64\n\nb25l!IA==\ndHdv\n*x", "one two"),
+        (b"Content-Type: text/plain; charset=gb2312\n\n" + "喆".encode("gbk"), "喆"),
+        (b"Content-Type: text/plain; charset=punycode\n\nbcher-kva", "bcher-kva"),
+        (b"Content-Type: text/plain; charset=iso-2022-kr\n\nplain", "plain"),
+        (HTML + b"<title>t</title><style>p{}</style>vi<!-- -->a<i>l</i><p>a&amp;b", "vial a&b"),
+        (HTML + b"<html><body>in</body></html> after", "in after"),
+        (HTML + b'<meta charset="koi8-r">\xc3\xa9', "é"),
+        (b"Subject: x\nno field\nTo: y\n\nbody", "no field To: y body"),
+        (b"\n" + b" " * 100_000 + b"late", "late"),
+    ],
+    ids=range(16),
+)
+def test_the_text_is_what_a_client_shows(raw, text):
+    assert read_message(raw).text == text
+
+
+def test_html_text_agrees_with_beautiful_soup():
+    markup = "<h1>Sale&nbsp;now</h1>\n<p>Caf&eacute; <a href=' /x '>op<b>en</b></a>\n<img src=i>"
+    message = read_message(HTML + markup.encode())
+    assert message.text.split() == BeautifulSoup(markup, "html.parser").get_text().split()
+    assert (message.links, message.images) == ([Link("/x", "open")], 1)
+
+
+@pytest.mark.parametrize(
+    ("written", "subject"),
+    [
+        (b"=?iso-8859-1?Q?caf=E9_?=\n =?UTF-8?b?b3Blbg==?= now", "café open now"),
+        (b"***SPAM*** Offer", "Offer"),
+        (b"Re: [Spam] Offer", "Re: Offer"),
+        (b"***** SPAM 7.3 ***** Offer", "Offer"),
+        (b"[spamassassin-talk] spam", "[spamassassin-talk] spam"),
+    ],
+)
+def test_the_subject_is_decoded_and_loses_a_filters_tag(written, subject):
+    assert read_message(b"Subject: " + written + b"\n\n").subject == subject
+
+
+def nested(depth):
+    opening = b"Content-Type: multipart/mixed; boundary=%d.\n\n--%d.\n"
+    return b"".join(opening % (level, level) for level in range(depth)) + b"\nword"
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: nested(300),
+        lambda: b"Content-Type: message/rfc822\n\n" * 500 + b"\nword",
+        lambda: multipart(b"mixed", b"\nword", *[b"\nx"] * 100_000),
+        lambda: HTML + b"<div>" * 50_000 + b"</x>" * 50_000 + b"word",
+        lambda: b"X: y\n" * 300_000 + b"\nword",
+        lambda: b"Subject: " + b"=?a" * 500_000 + b"\n\nword",
+        lambda: b"Content-Transfer-Encoding: base64\n\n" + base64.b64encode(b"word " * 2_000_000),
+    ],
+    ids=range(7),
+)
+def test_mail_past_a_limit_is_still_read(make):
+    assert "word" in read_message(make()).text
+
+
+def test_every_parser_test_file_is_read(corpora):
+    paths = [path for path in (corpora("mime") / "mime").rglob("*") if path.is_file()]
+    texts = [read_message(path.read_bytes()).text for path in paths]
+    assert sum(map(bool, texts)) > 0.9 * len(paths) > 300

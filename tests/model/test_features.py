@@ -1,0 +1,46 @@
+import re
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from filterd.message.reader import read_message
+from filterd.model.features import extract
+from filterd.model.hashing import hash_grams, hash_tokens
+from filterd.model.recipe import DEFAULT_RECIPE
+from tests.support.mail import HAM, message
+
+
+def features(raw):
+    return extract(read_message(raw), DEFAULT_RECIPE)
+
+
+@given(st.text("ab1é.,! \n", max_size=40))
+def test_tokens_hash_alike_exactly_when_they_are_alike(text):
+    tokens = re.findall(r"\w+|[^\w\s]+", text)
+    hashes = hash_tokens(text.encode()).tolist()
+    assert hashes == [hash_tokens(token.encode()).item() for token in tokens]
+    assert len(set(hashes)) == len(set(tokens))
+
+
+def test_grams_are_runs_of_bytes():
+    assert hash_grams(b"abc", 1, 2).tolist() == [
+        int.from_bytes(gram, "little") for gram in (b"a", b"b", b"c", b"ab", b"bc", b"c")
+    ]
+
+
+@given(st.binary(max_size=200))
+def test_features_are_sorted_rows_of_the_model(raw):
+    rows = features(raw).tolist()
+    assert rows == sorted(set(rows))
+    assert all(row < DEFAULT_RECIPE.rows for row in rows)
+
+
+def test_what_only_stored_mail_has_is_no_feature():
+    stored = (
+        b"From desk@example.net Mon Mar  2 09:00:00 2026\nReturn-Path: <desk@example.net>\n"
+        b"Delivered-To: office@example.org\nReceived: by mx; 2 Mar 2026 09:00:00 +0000\n"
+        b"X-Spam-Flag: YES\nX-Rspamd-Action: add header\nStatus: RO\nX-Keywords: Junk\n"
+    ) + HAM.replace(b"\r", b"").replace(b"Subject: ", b"Subject: [SPAM] ")
+    assert np.array_equal(features(stored), features(HAM))
+    assert not np.array_equal(features(message(extra="X-Mailer: Bulk\n")), features(HAM))

@@ -1,0 +1,45 @@
+import re
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from filterd.protocols.smtp.data import DataReader, encode_data
+from tests.support.next_server import read_data
+
+AWKWARD = st.lists(st.sampled_from([b"\r", b"\n", b"\r\n", b".", b"a"]), max_size=30).map(b"".join)
+
+
+def feed(reader, wire, block):
+    for start in range(0, len(wire), block):
+        if (following := reader.feed(wire[start : start + block])) is not None:
+            return following + wire[start + block :]
+    raise AssertionError("the message never ended")
+
+
+@given(AWKWARD, st.integers(1, 12))
+def test_only_crlf_dot_crlf_ends_a_message_however_it_is_cut(data, block):
+    wire = data + b"\r\n.\r\nQUIT\r\n"
+    content, _, following = (b"\r\n" + wire).partition(b"\r\n.\r\n")
+    for limit in (0, 5, 1000):
+        reader = DataReader(limit)
+        assert feed(reader, wire, block) == following
+        assert reader.size == len(content)
+        assert reader.is_oversize == (len(content) > limit)
+
+
+@given(AWKWARD)
+def test_no_server_can_see_an_earlier_end_in_what_is_relayed(data):
+    reader = DataReader(1000)
+    reader.feed(data + b"\r\n.\r\n")
+    message = b"X: y\r\n" + reader.take_message()
+    relayed = encode_data(message)
+    assert not re.search(rb"\r(?!\n)|(?<!\r)\n", relayed)
+    assert read_data(relayed.splitlines(keepends=True)) == message
+
+
+@given(st.lists(st.sampled_from([b"", b".", b"..", b".a", b"a."])), st.integers(1, 9))
+def test_a_well_formed_message_of_just_the_limit_comes_out_as_it_went_in(lines, block):
+    stuffed = b"".join(b"." * line.startswith(b".") + line + b"\r\n" for line in lines)
+    reader = DataReader(len(stuffed))
+    feed(reader, stuffed + b".\r\n", block)
+    assert reader.take_message() == b"".join(line + b"\r\n" for line in lines)

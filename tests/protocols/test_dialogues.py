@@ -1,0 +1,114 @@
+r"""Each file in dialogues/ is played against a real daemon, whole and then a byte at a time.
+
+    client> TEXT      the client sends a line        upstream> TEXT    the next server does
+    client< TEXT      the client reads that line     upstream< TEXT    the next server does
+    client connects | hangs up | stops sending | is dropped
+    upstream accepts | hangs up | is dropped | skips our fields | is down
+    serve FLAGS       first line only                greet, open, ...  see SHORTHAND
+
+TEXT takes Python's escapes. It ends in `\c` to send no CRLF, or in `...` to match any ending.
+"""
+
+import codecs
+import socket
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import pytest
+
+from tests.support.programs import HOST, running_daemon
+
+GREET = """client connects
+client<   220 ...
+client>   EHLO client.test
+upstream accepts
+upstream> 220 next.test
+upstream< EHLO client.test
+upstream> 250 next.test
+client<   250 filterd.localhost"""
+OPEN = """client>   MAIL FROM:<a@example.net>
+upstream< MAIL FROM:<a@example.net>
+upstream> 250 Ok
+client<   250 Ok
+client>   RCPT TO:<b@example.org>
+upstream< RCPT TO:<b@example.org>
+upstream> 250 Ok
+client<   250 Ok"""
+SEND = r"""client>   DATA
+client<   354 ...
+client>   Subject: hi\r\n\r\nhello\r\n.
+upstream< DATA"""
+RELAY = """upstream> 354 Go on
+upstream skips our fields
+upstream< Subject: hi
+upstream<
+upstream< hello
+upstream< ."""
+SHORTHAND = {"greet": GREET, "open": OPEN, "send": SEND, "relay": RELAY}
+
+
+class Side:
+    def __init__(self, connection, stack, block):
+        self.connection, self.block = stack.enter_context(connection), block
+        connection.settimeout(10)
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.lines = stack.enter_context(connection.makefile("rb"))
+
+    def say(self, text):
+        data = unescape(text[:-2]) if text.endswith(r"\c") else unescape(text) + b"\r\n"
+        # The proxy may hang up at the first wrong byte. The next step checks what it did.
+        with suppress(ConnectionError):
+            for start in range(0, len(data), self.block):
+                self.connection.sendall(data[start : start + self.block])
+
+    def hear(self, text):
+        line = self.lines.readline()
+        if text.endswith("..."):
+            assert line.startswith(unescape(text[:-3])), line
+        else:
+            assert line == unescape(text) + b"\r\n"
+
+    def act(self, action):
+        if action == "is dropped":
+            with suppress(ConnectionResetError):
+                assert self.lines.read() in (b"", b"QUIT\r\n")
+        elif action == "skips our fields":
+            self.hear("X-Spam-Status: ...")
+            while not (line := self.lines.readline()).startswith(b"\ts="):
+                assert line.startswith((b"X-Spam", b"\t"))
+        else:
+            how = {"hangs up": socket.SHUT_RDWR, "stops sending": socket.SHUT_WR}[action]
+            self.connection.shutdown(how)
+
+
+def unescape(text):
+    return codecs.escape_decode(text.encode())[0]
+
+
+@pytest.mark.parametrize("block", [65536, 1], ids=["whole", "bytewise"])
+@pytest.mark.parametrize(
+    "path", sorted(Path(__file__).with_name("dialogues").iterdir()), ids=lambda path: path.stem
+)
+def test_dialogue(path, block, tmp_path):
+    lines = [line for line in path.read_text().splitlines() if line and not line.startswith("#")]
+    flags = lines.pop(0).split()[1:] if lines[0].startswith("serve") else []
+    with ExitStack() as stack:
+        listener = stack.enter_context(socket.create_server((HOST, 0)))
+        listener.settimeout(10)
+        daemon = stack.enter_context(running_daemon(tmp_path, listener.getsockname()[1], *flags))
+        sides = {}
+        for step in [step for line in lines for step in SHORTHAND.get(line, line).splitlines()]:
+            print(step)
+            who, _, rest = step.partition(" ")
+            if step == "client connects":
+                sides[who] = Side(socket.create_connection((HOST, daemon.port)), stack, block)
+            elif step == "upstream accepts":
+                sides[who] = Side(listener.accept()[0], stack, block)
+            elif step == "upstream is down":
+                listener.close()
+            elif who.endswith(">"):
+                sides[who[:-1]].say(rest.lstrip())
+            elif who.endswith("<"):
+                sides[who[:-1]].hear(rest.lstrip())
+            else:
+                sides[who].act(rest)

@@ -1,0 +1,28 @@
+from filterd import load_model
+from filterd.feedback.keys import Keyring
+from filterd.message.stamping import stamp
+from filterd.model.scoring import Model
+from filterd.protocols.filtering import filter_message
+from filterd.protocols.smtp.extensions import HEADER_ROOM
+from tests.support.mail import HAM, SPAM
+
+KEYRING = Keyring({"0123abcd": bytes(32)})
+
+
+def test_a_scoring_fault_lets_the_message_through_unscored(monkeypatch, caplog):
+    def fail(_model, message):
+        raise MemoryError(message.text)
+
+    monkeypatch.setattr(Model, "judge", fail)
+    forged = b"X-Spam-Flag: YES\r\n" + HAM
+    filtered = filter_message(forged, load_model(), KEYRING)
+    status = b"X-Spam-Status: No, score=0.0 required=5.0 unscored=error\r\n"
+    assert stamp(forged, filtered.fields) == status + HAM
+    assert "MemoryError" in caplog.text
+    assert "proofs" not in caplog.text
+
+
+def test_our_longest_fields_fit_their_room_and_are_folded():
+    ours = stamp(b"", filter_message(SPAM, load_model(), KEYRING).fields)
+    assert len(ours) < HEADER_ROOM
+    assert max(map(len, ours.splitlines())) <= 78
