@@ -23,6 +23,5 @@ def write_atomically(path: Path, data: bytes, mode: int = 0o644) -> None:
 
 def give_to_folder_owner(path: Path) -> None:
     """What root writes into the daemon's folder must stay usable by the daemon."""
-    if os.geteuid() == 0:
-        folder = path.parent.stat()
+    if os.geteuid() == 0 and (folder := path.parent.stat()).st_uid != 0:
         os.chown(path, folder.st_uid, folder.st_gid, follow_symlinks=False)

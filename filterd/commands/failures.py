@@ -1,6 +1,7 @@
 """How both programs end when something is wrong: one line, and no traceback."""
 
 import argparse
+import io
 import os
 import signal
 import sys
@@ -17,6 +18,8 @@ class Parser(argparse.ArgumentParser):
 
 
 def run(program: str, function: Callable[[], None]) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         function()
         sys.stdout.flush()

@@ -24,5 +24,5 @@ def split_mbox(lines: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def _joined(lines: list[bytes]) -> bytes:
-    ends_with_gap = lines[-1:] in ([b"\n"], [b"\r\n"])
+    ends_with_gap = lines[-1:] in ([b"\n"], [b"\r\n"], [b"\r"])
     return b"".join(lines[:-1] if ends_with_gap else lines)

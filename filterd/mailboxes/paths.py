@@ -93,7 +93,8 @@ def _read_file(path: Path) -> Iterator[Stored]:
         if not is_mbox_line(first_line):
             yield Stored(str(path), first_line + file.read())
             return
-        messages = split_mbox(file)
+        # If lines end in a bare CR, the first one read is the whole file.
+        messages = split_mbox(chain(first_line.splitlines(keepends=True)[1:], file))
         first, second = next(messages), next(messages, None)
         if second is None:
             yield Stored(str(path), first)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
+from unicodedata import normalize
 
 from bs4 import UnicodeDammit
 
@@ -18,6 +19,7 @@ _WORDS = {"ham": False, "spam": True}
 _DIGITS = {"0": False, "1": True, "0.0": False, "1.0": True}
 _LABEL_NAMES = {"label", "category", "class", "spam", "target", "v1"}
 _TEXT_NAMES = {"text", "message", "body", "sms", "email", "content", "v2"}
+_COLUMN_NAMES = _LABEL_NAMES | _TEXT_NAMES
 # In tab-separated data sets a quote is often plain text. Spreadsheets do quote.
 _DIALECTS = [(separator, True) for separator in "\t,;|"] + [("\t", False)]
 
@@ -56,11 +58,10 @@ def read_table(path: Path) -> Iterator[tuple[bool, Stored] | Skipped]:
     for line, row in reading.rows.items():
         origin = f"{path}:{line}"
         body = f"{reading.separator} ".join(cell for cell in row[start:end] if cell.strip())
-        if line < first:
-            if len(above) > 1 and row is not above[-1]:
-                yield Skipped(origin, "row above the header")
-        elif line not in column.labels:
-            yield Skipped(origin, "row without a ham or spam label")
+        if line not in column.labels:
+            is_header = line < first and not _COLUMN_NAMES.isdisjoint(map(_key, row))
+            if not is_header:
+                yield Skipped(origin, "row without a ham or spam label")
         elif not body:
             yield Skipped(origin, "row without text")
         else:
@@ -85,7 +86,7 @@ def _read(text: str, separator: str, quoted: bool) -> _Reading:
 
 
 def _key(cell: str) -> str:
-    return cell.strip().lower() if len(cell) < 40 else ""
+    return normalize("NFKC", cell).strip().rstrip(".").lower() if len(cell) < 40 else ""
 
 
 def _labelled_rows(reading: _Reading) -> int:

@@ -1,6 +1,7 @@
 """The one feature extractor. Training and serving both come through `extract`."""
 
 from collections.abc import Callable
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,7 +59,7 @@ def _hashes(message: Message, recipe: Recipe) -> list[Hashes]:
 
 
 def _opening(message: Message, length: int) -> str:
-    return f"{message.subject} {message.text[:length]}".strip()
+    return normalize("NFKC", f"{message.subject} {message.text[:length]}".strip())
 
 
 def _text(message: Message, length: int) -> bytes:
@@ -71,8 +72,13 @@ def _shape(message: Message, length: int) -> bytes:
 
 def _headers(message: Message, _length: int) -> bytes:
     first = message.headers.first
-    fields = [name + b":" + first[name][:_FIELD_BYTES] for name in _SENDER_FIELDS if name in first]
-    return b"\n".join(fields).translate(_DIGITS_AS_ZERO)
+    # Without white space, since servers and mail clients fold fields again.
+    fields = [
+        name + b":" + first[name].translate(_DIGITS_AS_ZERO, b" \t\n")[:_FIELD_BYTES]
+        for name in _SENDER_FIELDS
+        if name in first
+    ]
+    return b"\n".join(fields)
 
 
 _SOURCES: dict[Source, Callable[[Message, int], bytes]] = {

@@ -54,13 +54,15 @@ def test_a_folder_is_read_in_order_and_says_what_it_skips(tmp_path):
     assert message("old") not in mail_in(tmp_path, {tmp_path / "old"})
 
 
-@pytest.mark.parametrize("line_end", [b"\n", b"\r\n"])
+@pytest.mark.parametrize("line_end", [b"\n", b"\r\n", b"\r"])
 @pytest.mark.parametrize("mark", [b"", b"\xef\xbb\xbf"])
 def test_an_mbox_splits_only_at_true_separators(tmp_path, line_end, mark):
     first = b"Subject: 1\n\nFrom here on\nNote: unquoted\nFrom 9:00 to 10:00\nwe meet\n"
     content = SEPARATOR + first + b"\n" + SEPARATOR + b"Subject: 2\n\n>From a\n>>From b\n\n"
     write(tmp_path, {"box": mark + content.replace(b"\n", line_end)})
-    assert [(found.origin, found.raw.replace(b"\r", b"")) for found in read_path(tmp_path)] == [
+    assert [
+        (found.origin, found.raw.replace(line_end, b"\n")) for found in read_path(tmp_path)
+    ] == [
         (f"{tmp_path}/box:1", first),
         (f"{tmp_path}/box:2", b"Subject: 2\n\nFrom a\n>From b\n"),
     ]

@@ -30,7 +30,7 @@ def read(tmp_path):
         CLEAN.encode("cp1252"),
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", ",,\n\n,,,\n"),
-        CLEAN.replace("ham", "HAM ").replace("spam", " Spam"),
+        CLEAN.replace("ham", "HAM ").replace("spam", " Spam."),
         CLEAN.replace("ham", "0").replace("spam", "1"),
         CLEAN.replace('"', ""),
         "ham\tSee you, at five\nspam\tWin £100; now\nham\tok",
@@ -45,11 +45,15 @@ def test_a_table_reads_alike_however_it_was_saved(read, content):
 
 def test_odd_rows_are_skipped_with_a_reason(read):
     assert read("Export of March\n\n" + CLEAN + "maybe,hm\nham,\n") == [
-        "row above the header",
+        "row without a ham or spam label",
         *ROWS,
         "row without a ham or spam label",
         "row without text",
     ]
+
+
+def test_a_first_row_with_a_mistyped_label_is_not_taken_for_the_header(read):
+    assert read("hma,hi\nham,ok\n") == ["row without a ham or spam label", (False, "ok")]
 
 
 def test_in_tab_separated_data_a_quote_may_be_plain_text(read):

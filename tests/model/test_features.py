@@ -44,3 +44,9 @@ def test_what_only_stored_mail_has_is_no_feature():
     ) + HAM.replace(b"\r", b"").replace(b"Subject: ", b"Subject: [SPAM] ")
     assert np.array_equal(features(stored), features(HAM))
     assert not np.array_equal(features(message(extra="X-Mailer: Bulk\n")), features(HAM))
+
+
+def test_folding_and_unicode_form_are_no_features():
+    refolded = message("Cafe\u0301", extra="Cc: a@example.org,\n\tb@example.org \n")
+    plain = message("Caf\u00e9", extra="Cc: a@example.org, b@example.org\n")
+    assert np.array_equal(features(refolded), features(plain))
