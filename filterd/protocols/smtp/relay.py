@@ -70,6 +70,7 @@ class Relay(asyncio.Protocol):
             self._transport.write(b"QUIT\r\n")
             self._transport.close()
         else:
+            self._waiter.cancel()
             self._fail("was left before it had answered")
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:

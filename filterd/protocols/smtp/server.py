@@ -12,6 +12,7 @@ import time
 from collections import defaultdict
 from contextlib import suppress
 from functools import partial
+from typing import NoReturn
 
 from aiosmtpd.smtp import SMTP
 
@@ -77,7 +78,7 @@ class ProxySession(SMTP):
     async def _hello(self, argument: str | None, extended: bool) -> None:
         name = _as_sent(argument)
         if self._is_turned_away:
-            return self._hang_up(b"421 " + _UNAVAILABLE)
+            self._leave(b"421 " + _UNAVAILABLE)
         if not name:
             return await self.push(b"501 5.5.4 Syntax: EHLO hostname")
         if self._conversation:
@@ -128,19 +129,17 @@ class ProxySession(SMTP):
         await self.push(b"252 2.0.0 Send mail to find out")
 
     async def _quit(self, _argument: str | None) -> None:
-        self._hang_up(b"221 2.0.0 Bye")
+        self._leave(b"221 2.0.0 Bye")
 
     async def _refuse_without_hello(self) -> None:
         if self._is_turned_away:
-            self._hang_up(b"421 " + _UNAVAILABLE)
-        else:
-            await self.push(b"503 5.5.1 Send EHLO first")
+            self._leave(b"421 " + _UNAVAILABLE)
+        await self.push(b"503 5.5.1 Send EHLO first")
 
     async def _answer(self, reply: Reply) -> None:
         if reply.code == 421:
-            self._hang_up(bytes(reply))
-        else:
-            await self.push(bytes(reply))
+            self._leave(bytes(reply))
+        await self.push(bytes(reply))
 
     async def _read_block(self) -> bytes:
         block = await self._reader.read(sys.maxsize)
@@ -148,6 +147,11 @@ class ProxySession(SMTP):
             raise EOFError
         self._reset_timeout()
         return block
+
+    def _leave(self, farewell: bytes) -> NoReturn:
+        """Hang up from inside the command loop, which would go on with pipelined commands."""
+        self._hang_up(farewell)
+        raise asyncio.CancelledError
 
     def _hang_up(self, farewell: bytes = b"") -> None:
         if self.transport and not self.transport.is_closing():
@@ -186,7 +190,7 @@ class ProxySession(SMTP):
     async def _handle_client(self) -> None:
         if not self._client or self._client not in self._options.trusted_clients:
             log.warning("turned away %s: it is not in trusted_clients", self._client)
-            self._hang_up(b"421 4.7.1 Your address is not in filterd's trusted_clients")
+            self._leave(b"421 4.7.1 Your address is not in filterd's trusted_clients")
         with suppress(OSError):
             await super()._handle_client()
 
