@@ -5,8 +5,9 @@ import time
 import zlib
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import NamedTuple
 
 from filterd.errors import FilterdError
@@ -17,20 +18,22 @@ FORMAT_VERSION = 1
 MODELS_SHOWN = 10
 _LOCK_WAIT_SECONDS = 30
 
-_SCHEMA = (
-    # model, predicted and delivered_at are NULL for a message without a valid stamp.
-    """CREATE TABLE messages (
+_SCHEMA = f"""
+    -- model, predicted and delivered_at are NULL for a message without a valid stamp.
+    CREATE TABLE messages (
         key TEXT PRIMARY KEY, actual TEXT NOT NULL, model TEXT, predicted TEXT,
-        delivered_at INTEGER, zlib_content BLOB)""",
-    """CREATE TABLE reports (
+        delivered_at INTEGER, zlib_content BLOB);
+    CREATE TABLE reports (
         message TEXT NOT NULL, reporter TEXT NOT NULL, actual TEXT NOT NULL,
-        reported_at INTEGER NOT NULL, PRIMARY KEY (message, reporter)) WITHOUT ROWID""",
-    """CREATE TABLE confusion (
+        reported_at INTEGER NOT NULL, PRIMARY KEY (message, reporter)) WITHOUT ROWID;
+    CREATE TABLE confusion (
         model TEXT NOT NULL, predicted TEXT NOT NULL, actual TEXT NOT NULL,
         messages INTEGER NOT NULL, last_delivered_at INTEGER NOT NULL,
-        PRIMARY KEY (model, predicted, actual)) WITHOUT ROWID""",
-    f"PRAGMA user_version = {FORMAT_VERSION}",
-)
+        PRIMARY KEY (model, predicted, actual)) WITHOUT ROWID;
+    PRAGMA user_version = {FORMAT_VERSION};
+    -- Without it, a long run of reports keeps a scrape waiting for seconds.
+    PRAGMA journal_mode = WAL;
+"""
 _MAJORITY = """SELECT CASE WHEN 2 * SUM(actual = 'spam') > COUNT(*) THEN 'spam' ELSE 'ham' END
     FROM reports WHERE message = ?"""
 _TALLY = """INSERT INTO confusion VALUES (?, ?, ?, ?, ?) ON CONFLICT (model, predicted, actual)
@@ -52,7 +55,8 @@ class LabelStore:
         """Keep this reporter's latest word. Return the message's label: a tie is ham."""
         run, key, stamp = self._database.execute, label.message_key, label.stamp
         content = zlib.compress(label.raw)
-        with _transaction(self._database):
+        with self._database:
+            run("BEGIN IMMEDIATE")
             report = key, label.reporter, label.actual, int(time.time())
             run("INSERT OR REPLACE INTO reports VALUES (?, ?, ?, ?)", report)
             actual: str = run(_MAJORITY, [key]).fetchone()[0]
@@ -85,33 +89,29 @@ class LabelStore:
 @contextmanager
 def open_store(path: Path) -> Iterator[LabelStore]:
     """Open the store, and make it if there is none."""
-    if not path.exists():
-        path.touch(mode=0o600)
-        give_to_folder_owner(path)
     try:
-        with closing(sqlite3.connect(path, _LOCK_WAIT_SECONDS, isolation_level=None)) as database:
-            _prepare(database, path)
+        if not path.exists():
+            _create(path)
+        with _connect(path) as database:
+            version = database.execute("PRAGMA user_version").fetchone()[0]
+            if version != FORMAT_VERSION:
+                advice = "Upgrade filterd" if version else "Restore it, or remove it"
+                raise FilterdError(f"the label store {path} has format {version}. {advice}.")
             yield LabelStore(database)
     except sqlite3.Error as error:
         raise FilterdError(f"cannot use the label store {path}: {error}.") from None
 
 
-def _prepare(database: sqlite3.Connection, path: Path) -> None:
-    if _version(database) == 0:
-        with _transaction(database):
-            if _version(database) == 0:  # Another process may have got here first.
-                for statement in _SCHEMA:
-                    database.execute(statement)
-    if (version := _version(database)) != FORMAT_VERSION:
-        raise FilterdError(f"the label store {path} has format {version}. Upgrade filterd.")
+def _create(path: Path) -> None:
+    """It appears whole, and if several processes make one at once, the first stands."""
+    with NamedTemporaryFile(dir=path.parent, prefix=".labels.") as file:
+        draft = Path(file.name)
+        with _connect(draft) as database:
+            database.executescript(_SCHEMA)
+        give_to_folder_owner(draft)
+        with suppress(FileExistsError):
+            path.hardlink_to(draft)
 
 
-def _version(database: sqlite3.Connection) -> int:
-    return int(database.execute("PRAGMA user_version").fetchone()[0])
-
-
-@contextmanager
-def _transaction(database: sqlite3.Connection) -> Iterator[None]:
-    with database:
-        database.execute("BEGIN IMMEDIATE")
-        yield
+def _connect(path: Path) -> closing[sqlite3.Connection]:
+    return closing(sqlite3.connect(path, timeout=_LOCK_WAIT_SECONDS, isolation_level=None))

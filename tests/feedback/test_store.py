@@ -1,6 +1,7 @@
 import sqlite3
 import zlib
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -48,6 +49,18 @@ def test_an_unstamped_message_is_kept_but_not_counted(tmp_path):
     with closing(sqlite3.connect(tmp_path / "labels")) as database:
         [(actual, content)] = database.execute("SELECT actual, zlib_content FROM messages")
     assert (actual, zlib.decompress(content)) == ("spam", b"raw")
+
+
+def test_writers_that_meet_at_a_new_store_lose_nothing(tmp_path):
+    def report(number):
+        with open_store(tmp_path / str(number // 8)) as store:
+            store.record(label(number, "spam"))
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(report, range(160)))
+    for name in range(20):
+        with open_store(tmp_path / str(name)) as store:
+            assert store.confusion().total() == 8
 
 
 def test_a_newer_store_is_refused(tmp_path):
