@@ -5,9 +5,9 @@ import re
 from filterd.model.signals.clues import Address, Clues, Rules
 from filterd.model.signals.domains import CHEAP_ENDINGS, FREE_MAIL, is_free_hosting, looks_random
 
-_HOST_NAME = re.compile(r"(?:[\w-]++\.)++(?:[^\W\d_]{2,}+|xn--[\w-]++)")
+_HOST_NAME = re.compile(r"(?:[\w-]++\.)+(?:[^\W\d_]{2,}+|xn--[\w-]++)")
 _WORD = re.compile(r"[a-z]{3,}")
-_QUOTED = re.compile(rb'"(?:[^"\\]|\\.)*+"?|\([^()]*+\)')
+_QUOTED = re.compile(rb'"(?:[^"\\]|\\.)*"?|\([^()]*+\)')
 _SHOWN_HOST = re.compile(r"@([\w.-]+\.[a-z]{2,})")
 _ODD_NAME = re.compile(r"!|\$\d|[^\W_]_[^\W_]+_|^[_*#~.-]|[\u2600-\u27bf\U0001f300-\U0001faff]")
 _NOTICE_WORDS = frozenset(
