@@ -2,16 +2,29 @@
 
 import re
 from dataclasses import dataclass
+from operator import itemgetter
 from urllib.parse import unquote_to_bytes
 
 from filterd.message.decoding import decode_field, decode_text
 from filterd.message.limits import MAX_FIELD_BYTES, MAX_HEADER_BYTES
 
 _NAME = rb"[!-9;-~]++"
-_VALUE = rb".*+(?:\n[ \t].*+)*+"
-_FIELD = re.compile(rb"(%s)[ \t]*+:[ \t]*+(%s)\n?" % (_NAME, _VALUE))
-_HEADER = re.compile(rb"(?:%s[ \t]*+:%s\n?)*+" % (_NAME, _VALUE))
-_PARAMETER = re.compile(rb';\s*+([\w-]++)(\*\d{1,3})?(\*)?\s*+=\s*+(?:"([^"]*+)"?|([^;\s]*+))')
+# Before Python 3.11.5, a possessive group goes wrong if it can fail after an inner repeat.
+_COLON_AND_VALUE = rb"[ \t]*+:[ \t]*+(.*+(?:\n[ \t].*+)*+)"
+_FIELD = re.compile(rb"(%s)%s" % (_NAME, _COLON_AND_VALUE))
+_FIELD_START = re.compile(rb"%s[ \t]*+:" % _NAME)
+_FIELD_END = re.compile(rb"\n(?![ \t])")
+_HEADER_END = re.compile(rb"\n(?![ \t]|%s[ \t]*+:)" % _NAME)
+# No padding of the header may hide these: they decide what a person sees.
+_VITAL_FIELDS = [
+    re.compile(rb"\n(%s)%s" % (name, _COLON_AND_VALUE), re.IGNORECASE)
+    for name in (b"from", b"subject", b"content-type", b"content-transfer-encoding")
+]
+_PARAMETER = re.compile(
+    rb';\s*+([\w-]++)(\*\d{1,3})?(\*)?\s*+=\s*+(?:"((?:[^"\\]++|\\.)*)"?|([^;\s(]*+))'
+)
+_QUOTED_PAIR = re.compile(rb"\\(.)")
+_KEYWORD = re.compile(rb"\s*+(?:\([^)]*+\)\s*+)*([^\s;(]*+)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,13 +46,18 @@ class Headers:
     def text(self, name: bytes) -> str:
         return decode_field(self.get(name))
 
+    def keyword(self, name: bytes) -> bytes:
+        """A MIME field's first word, in lower case, without comments."""
+        found = _KEYWORD.match(self.get(name))
+        return found[1].lower() if found else b""
+
     def parameter(self, field: bytes, name: bytes) -> bytes:
         """A MIME parameter, joined from its sections if it has any (RFC 2231)."""
         value = charset = b""
         for found, section, extended, quoted, bare in _PARAMETER.findall(self.get(field)):
             if found.lower() != name:
                 continue
-            piece: bytes = (quoted or bare).replace(b"\n", b"")
+            piece: bytes = _QUOTED_PAIR.sub(itemgetter(1), quoted).replace(b"\n", b"") or bare
             if not section and not extended:
                 return piece
             if extended and not value and piece.count(b"'") > 1:
@@ -50,16 +68,19 @@ class Headers:
 
 def split_header(data: bytes) -> tuple[Headers, bytes]:
     """Return the header and the body. As in Postfix, any line that is no field starts the body."""
-    header = _HEADER.match(data)
-    end = header.end() if header else 0
-    found = _FIELD.findall(data, 0, min(end, MAX_HEADER_BYTES))
+    end = _end_of(_HEADER_END, data, 0) if starts_with_field(data) else 0
+    cut = min(end, _end_of(_FIELD_END, data, MAX_HEADER_BYTES))
+    found = _FIELD.findall(data, 0, cut)
+    if cut < end:
+        late = [field.search(data, cut - 1, end) for field in _VITAL_FIELDS]
+        found += [field.groups() for field in late if field]
     fields = [(name.lower(), value) for name, value in found]
     body = data[end + 1 :] if data.startswith(b"\n", end) else data[end:]
     return Headers(fields, dict(reversed(fields))), body
 
 
 def starts_with_field(data: bytes) -> bool:
-    return _FIELD.match(data) is not None
+    return _FIELD_START.match(data) is not None
 
 
 def is_mbox_line(data: bytes) -> bool:
@@ -69,3 +90,8 @@ def is_mbox_line(data: bytes) -> bool:
 
 def without_mbox_line(data: bytes) -> bytes:
     return data.partition(b"\n")[2] if is_mbox_line(data) else data
+
+
+def _end_of(pattern: re.Pattern[bytes], data: bytes, start: int) -> int:
+    found = pattern.search(data, start)
+    return found.end() if found else len(data)

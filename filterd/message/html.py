@@ -7,7 +7,7 @@ from lxml import etree
 
 from filterd.message.limits import MAX_HTML_DEPTH, MAX_LINKS
 
-_UNSHOWN = frozenset({"script", "style", "title", "template"})
+_UNSHOWN = frozenset({"script", "style", "title"})
 # Any other tag may stand inside a word, and then must not split it.
 _BREAKS = frozenset(
     "address article aside blockquote br button caption center dd div dl dt fieldset figure"

@@ -1,5 +1,9 @@
 """Line ends. CRLF, a bare CR and a bare LF each end a line."""
 
+import re
+
+_EMPTY_LINE = re.compile(rb"\n\r?\n")
+
 
 def with_lf(data: bytes) -> bytes:
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
@@ -7,3 +11,11 @@ def with_lf(data: bytes) -> bytes:
 
 def with_crlf(data: bytes) -> bytes:
     return with_lf(data).replace(b"\n", b"\r\n")
+
+
+def first_empty_line(data: bytes) -> int:
+    """Where it starts, or else the end. No reader takes what lies below it for the header."""
+    if data.startswith((b"\n", b"\r\n")):
+        return 0
+    found = _EMPTY_LINE.search(data)
+    return found.start() + 1 if found else len(data)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from filterd.message.headers import Headers, split_header
-from filterd.message.limits import MAX_MIME_DEPTH, MAX_MIME_PARTS
+from filterd.message.limits import MAX_MIME_DEPTH, MAX_MIME_PARTS, MAX_SCANNED_BYTES
 
 PLAIN, HTML = b"text/plain", b"text/html"
 
@@ -17,11 +17,13 @@ class Part:
 
     @property
     def is_attachment(self) -> bool:
-        return self.headers.get(b"content-disposition").lstrip()[:10].lower() == b"attachment"
+        return self.headers.keyword(b"content-disposition") == b"attachment"
 
     @property
     def is_text(self) -> bool:
-        return self.media_type in (PLAIN, HTML)
+        """Clients show an unknown kind of text as plain text (RFC 2046, 4.1.4)."""
+        is_inline_text = self.media_type.startswith(b"text/") and not self.is_attachment
+        return is_inline_text or self.media_type in (PLAIN, HTML)
 
 
 def shown_parts(headers: Headers, body: bytes) -> list[Part]:
@@ -33,6 +35,8 @@ class _Walk:
 
     def __init__(self) -> None:
         self._parts_left = MAX_MIME_PARTS
+        # As many as the scanned size can hold. Nesting must not multiply that work.
+        self._lines_left = MAX_SCANNED_BYTES // len(b"\n--b")
 
     def leaves(self, headers: Headers, body: bytes, depth: int) -> list[Part]:
         media_type = _media_type(headers)
@@ -58,14 +62,17 @@ class _Walk:
             return
         body, delimiter = b"\n" + body, b"\n--" + boundary
         start = position = 0
-        while self._parts_left > 0 and (found := body.find(delimiter, position)) >= 0:
-            self._parts_left -= 1
+        while self._parts_left and self._lines_left:
+            if (found := body.find(delimiter, position)) < 0:
+                break
+            self._lines_left -= 1
             position = body.find(b"\n", found + len(delimiter))
             if position < 0:
                 position = len(body)
             rest = body[found + len(delimiter) : position].rstrip()
             if rest not in (b"", b"--"):
                 continue  # Another boundary begins with this one.
+            self._parts_left -= 1
             if start:
                 yield body[start:found]
             if rest:
@@ -76,8 +83,8 @@ class _Walk:
 
 
 def _media_type(headers: Headers) -> bytes:
-    words = headers.get(b"content-type").partition(b";")[0].lower().split(maxsplit=1)
-    return words[0] if words and b"/" in words[0] else PLAIN
+    media_type = headers.keyword(b"content-type")
+    return media_type if b"/" in media_type else PLAIN
 
 
 def _richness(parts: list[Part]) -> tuple[bool, bool]:

@@ -12,8 +12,8 @@ from filterd.message.limits import (
     MAX_SCANNED_BYTES,
     MAX_TEXT_CHARACTERS,
 )
-from filterd.message.lines import with_lf
-from filterd.message.mime import HTML, Part, shown_parts
+from filterd.message.lines import first_empty_line, with_lf
+from filterd.message.mime import HTML, PLAIN, Part, shown_parts
 from filterd.message.stamping import without_spam_fields
 
 _URL = re.compile(r"https?://[^\s<>\"']+")
@@ -50,7 +50,7 @@ def read_message(raw: bytes) -> Message:
     pages, attachments, has_html = [], [], False
     budget = MAX_DECODED_BYTES
     for part in shown_parts(headers, body):
-        if part.is_attachment or not part.is_text:
+        if part.is_attachment or part.media_type not in (PLAIN, HTML):
             attachments.append(_attachment(part))
         if part.is_text and budget > 0:
             pages.append(_page(part, budget))
@@ -72,8 +72,11 @@ def read_message(raw: bytes) -> Message:
 
 def read_header(raw: bytes) -> tuple[Headers, bytes]:
     """The header and the scanned part of the body, alike on the wire and in a mailbox."""
-    scanned = with_lf(raw[: 2 * MAX_SCANNED_BYTES])[:MAX_SCANNED_BYTES]
-    return split_header(without_mbox_line(without_spam_fields(scanned)))
+    if len(raw) > 2 * MAX_SCANNED_BYTES:
+        # Count from the body, or padding in the header, which nobody sees, would hide it.
+        raw = raw[: first_empty_line(raw) + 2 * (MAX_SCANNED_BYTES + 1)]
+    headers, body = split_header(without_mbox_line(without_spam_fields(with_lf(raw))))
+    return headers, body[:MAX_SCANNED_BYTES]
 
 
 def text_as_message(text: str) -> bytes:
@@ -82,7 +85,7 @@ def text_as_message(text: str) -> bytes:
 
 
 def _page(part: Part, budget: int) -> Page:
-    encoding = part.headers.get(b"content-transfer-encoding").strip().lower()
+    encoding = part.headers.keyword(b"content-transfer-encoding")
     data = decode_transfer(part.body[:budget], encoding)
     text = decode_text(data, part.headers.parameter(b"content-type", b"charset"))
     if part.media_type == HTML:

@@ -3,21 +3,20 @@
 import re
 from collections.abc import Iterable
 
+from filterd.message.lines import first_empty_line
+
 Field = tuple[str, str]
 
 # The colon may follow white space or a fold: lenient readers still take that for the field.
 _SPAM_FIELD = re.compile(
-    rb"\nx-spam(?:-[^:\n]*+)?(?:[ \t\r]|\n[ \t])*+:.*+(?:\n[ \t].*+)*+", re.IGNORECASE
+    rb"\nx-spam(?:-[^:\n]*+)?[ \t\r]*+(?:\n[ \t][ \t\r]*+)*+:.*+(?:\n[ \t].*+)*+",
+    re.IGNORECASE,
 )
-_EMPTY_LINE = re.compile(rb"\n\r?\n")
 
 
 def without_spam_fields(raw: bytes) -> bytes:
     """Everything above the first empty line is searched: a malformed line must hide nothing."""
-    if raw.startswith((b"\n", b"\r\n")):
-        return raw
-    empty_line = _EMPTY_LINE.search(raw)
-    end = empty_line.start() + 1 if empty_line else len(raw)
+    end = first_empty_line(raw)
     header, removed = _SPAM_FIELD.subn(b"", b"\n" + raw[:end])
     return header[1:] + raw[end:] if removed else raw
 

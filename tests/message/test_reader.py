@@ -70,8 +70,17 @@ def test_what_the_standard_library_writes_is_read_back(text, encoding):
         (HTML + b'<meta charset="koi8-r">\xc3\xa9', "é"),
         (b"Subject: x\nno field\nTo: y\n\nbody", "no field To: y body"),
         (b"\n" + b" " * 100_000 + b"late", "late"),
+        (b"Hello there\n", "Hello there"),
+        (multipart(b"mixed", HTML + b"<b>a</b>").replace(b"preamble", b"--bx\n" * 5000), "a"),
+        (b'Content-Type: multipart/mixed; boundary="a\\b"\n\n--ab\n\npart\n--ab--', "part"),
+        (
+            b"Content-Type: (a) text/html(b)\nContent-Transfer-Encoding: (c) base64\n\nPGI+aGk=",
+            "hi",
+        ),
+        (b"Content-Type: text/x-unknown\n\nshown", "shown"),
+        (HTML + b"<template><div></template>shown", "shown"),
     ],
-    ids=range(16),
+    ids=range(22),
 )
 def test_the_text_is_what_a_client_shows(raw, text):
     assert read_message(raw).text == text
@@ -118,6 +127,15 @@ def nested(depth):
 )
 def test_mail_past_a_limit_is_still_read(make):
     assert "word" in read_message(make()).text
+
+
+@pytest.mark.parametrize("name", [b"X-Spam-Pad", b"Return-Path", b"X-Pad"])
+@pytest.mark.parametrize("count", [290, 5000])
+def test_padding_in_the_header_hides_nothing(name, count):
+    padding = (name + b": " + b"a" * 900 + b"\r\n") * count
+    fields = [b"Subject: Win\r\n", b"Content-Transfer-Encoding: base64\r\n", b"\r\nY2FzaA==\r\n"]
+    message = read_message(padding + padding.join(fields))
+    assert (message.subject, message.text, message.body) == ("Win", "cash", b"Y2FzaA==\n")
 
 
 def test_every_parser_test_file_is_read(corpora):
