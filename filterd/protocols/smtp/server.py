@@ -97,10 +97,10 @@ class ProxySession(SMTP):
     async def _pass_on(self, verb: bytes, argument: str | None) -> None:
         if not self._conversation:
             await self._refuse_without_hello()
-        elif sent := _as_sent(argument):
-            await self._answer(await self._conversation.pass_on(verb, sent))
+        elif (sent := _as_sent(argument)) is None:
+            await self.push(b"451 4.5.2 A CR or NUL in a command cannot be passed on")
         else:
-            await self.push(b"501 5.5.4 Missing argument, or a control character in it")
+            await self._answer(await self._conversation.pass_on(verb, sent))
 
     async def _data(self, argument: str | None) -> None:
         conversation = self._conversation
@@ -232,7 +232,7 @@ class ProxySession(SMTP):
             self._writer.transport.abort()  # It may never read what is still unsent.
 
 
-def _as_sent(argument: str | None) -> bytes:
-    """The argument's own bytes, or none if one of them could start another command."""
+def _as_sent(argument: str | None) -> bytes | None:
+    """The argument's own bytes, or None if a server might see the line end among them."""
     sent = (argument or "").encode(errors="surrogateescape")
-    return b"" if _CONTROL_CHARACTER.search(sent) else sent
+    return None if b"\r" in sent or b"\0" in sent else sent
