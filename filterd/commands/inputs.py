@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from filterd.errors import FilterdError
+from filterd.mailboxes.mbox import read_messages
 from filterd.mailboxes.paths import read_path
 from filterd.mailboxes.stored import Skipped, Stored
 from filterd.text import printable
@@ -22,7 +23,7 @@ def read_inputs(paths: Sequence[Path]) -> Iterator[Stored]:
     has_mail = False
     for path in paths or [STANDARD_INPUT]:
         is_piped = path == STANDARD_INPUT
-        for found in [Stored(str(path), sys.stdin.buffer.read())] if is_piped else read_path(path):
+        for found in read_messages(sys.stdin.buffer, "-") if is_piped else read_path(path):
             if isinstance(found, Skipped):
                 note(f"skipped {found.origin}: {found.reason}")
             else:

@@ -17,12 +17,18 @@ def run(arguments: Namespace) -> None:
     state = State(load_settings(vars(arguments)).state)
     state.prepare()
     keyring, reporter = state.keyring(), printable(arguments.reporter)
-    with open_store(state.labels) as store:
-        for message in read_inputs(arguments.paths):
-            label = label_message(message.raw, arguments.actual, reporter, keyring)
-            if not label.stamp and isinstance(found := only_mail(message), Skipped):
-                raise FilterdError(f"{found.origin} is {found.reason}. Pass a whole message.")
-            print(f"{printable(message.origin)}: {_outcome(label, store.record(label))}")
+    lines = []
+    try:
+        with open_store(state.labels) as store:
+            for message in read_inputs(arguments.paths):
+                label = label_message(message.raw, arguments.actual, reporter, keyring)
+                if not label.stamp and isinstance(found := only_mail(message), Skipped):
+                    raise FilterdError(f"{found.origin} is {found.reason}. Pass a whole message.")
+                lines.append(f"{printable(message.origin)}: {_outcome(label, store.record(label))}")
+    finally:
+        # Only now: a reader that leaves early, such as head, must not cut the recording short.
+        for line in lines:
+            print(line)
 
 
 def _outcome(label: Label, agreed: str) -> str:

@@ -62,5 +62,5 @@ def _add_paths(parser: ArgumentParser) -> None:
         nargs="*",
         type=Path,
         metavar="PATH",
-        help="a message, folder, Maildir or mbox (default: one message on standard input)",
+        help="a message, folder, Maildir or mbox (default: standard input)",
     )

@@ -1,26 +1,50 @@
-"""Split an mbox file into messages, a line at a time."""
+"""Split a file into its messages, a line at a time: several if it is an mbox, else one."""
 
+import codecs
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
+from typing import BinaryIO
 
-from filterd.message.headers import starts_with_field
+from filterd.mailboxes.stored import Stored
+from filterd.message.headers import is_mbox_line, starts_with_field
 
 # A bare "From " is not enough: some writers leave it unquoted in the body.
-_SEPARATOR = re.compile(rb"From (?:.{0,400}\d:\d\d|-?\s*$)")
+_SEPARATOR = re.compile(rb"From (?:.{0,400}\d:\d\d|(?:-|MAILER-DAEMON|[^\s@]*@\S+)?\s*$)")
 _QUOTED_FROM = re.compile(rb">+From ")
 
 
-def split_mbox(lines: Iterable[bytes]) -> Iterator[bytes]:
-    """`lines` are those after the file's first `From ` line."""
+def read_messages(file: BinaryIO, origin: str) -> Iterator[Stored]:
+    opening = [file.readline().removeprefix(codecs.BOM_UTF8)]
+    while opening[-1].isspace():
+        opening.append(file.readline())
+    if not is_mbox_line(opening[-1]):
+        yield Stored(origin, b"".join(opening) + file.read())
+        return
+    # If lines end in a bare CR, the one that was read is the whole file.
+    messages = _split(chain(opening[-1].splitlines(keepends=True)[1:], file))
+    first, second = next(messages), next(messages, None)
+    if second is None:
+        yield Stored(origin, first)
+        return
+    for number, raw in enumerate(chain([first, second], messages), 1):
+        yield Stored(f"{origin}:{number}", raw)
+
+
+def _split(lines: Iterable[bytes]) -> Iterator[bytes]:
     message: list[bytes] = []
     for line, following in pairwise(chain(lines, [b""])):
-        if _SEPARATOR.match(line) and starts_with_field(following):
+        if _SEPARATOR.match(line) and _starts_message(following):
             yield _joined(message)
             message = []
         else:
             message.append(line[1:] if _QUOTED_FROM.match(line) else line)
     yield _joined(message)
+
+
+def _starts_message(line: bytes) -> bool:
+    # Mail that has been through two mboxes starts with the first one's separator, quoted.
+    return starts_with_field(line) or line.startswith(b">From ")
 
 
 def _joined(lines: list[bytes]) -> bytes:

@@ -1,16 +1,13 @@
 """Read the mail at a path: a message, a folder of them, a Maildir or an mbox."""
 
-import codecs
 import os
 import re
 from collections.abc import Collection, Iterator
-from itertools import chain
 from pathlib import Path
 
 from filterd.errors import FilterdError
-from filterd.mailboxes.mbox import split_mbox
+from filterd.mailboxes.mbox import read_messages
 from filterd.mailboxes.stored import Skipped, Stored
-from filterd.message.headers import is_mbox_line
 from filterd.message.reader import read_header
 
 _MAIL_FIELDS = (
@@ -49,7 +46,9 @@ def only_mail(found: Stored | Skipped) -> Stored | Skipped:
 
 
 def is_maildir(path: Path) -> bool:
-    return (path / "cur").is_dir() or ((path / "new").is_dir() and (path / "tmp").is_dir())
+    # Unlike Path.is_dir, this does not raise on a folder that we may not enter.
+    cur, new, tmp = (os.path.isdir(path / name) for name in ("cur", "new", "tmp"))  # noqa: PTH112
+    return cur or (new and tmp)
 
 
 def _read_folder(folder: Path, passed: set[Path]) -> Iterator[Stored | Skipped]:
@@ -57,6 +56,8 @@ def _read_folder(folder: Path, passed: set[Path]) -> Iterator[Stored | Skipped]:
     maildir = is_maildir(folder)
     places = [folder / name for name in ("cur", "new") if (folder / name).is_dir()]
     entries = [entry for place in (places if maildir else [folder]) for entry in _list(place)]
+    if maildir:
+        yield from _beside_maildir(folder, passed)
     real_folder = folder.resolve()
     for entry in sorted(entries, key=_natural_order):
         path = Path(entry.path)
@@ -78,6 +79,14 @@ def _read_folder(folder: Path, passed: set[Path]) -> Iterator[Stored | Skipped]:
                 yield Skipped(entry.path, f"unreadable ({error.strerror})")
 
 
+def _beside_maildir(folder: Path, passed: set[Path]) -> Iterator[Skipped]:
+    """Name the mail that the user may have expected to be read."""
+    for path in sorted(folder.iterdir()):
+        is_mail = path.suffix.lower() in (".eml", ".mbox") or is_maildir(path)
+        if is_mail and path.resolve() not in passed:
+            yield Skipped(str(path), "outside the Maildir's cur and new")
+
+
 def _list(folder: Path) -> list[os.DirEntry[str]]:
     with os.scandir(folder) as entries:
         return list(entries)
@@ -89,15 +98,4 @@ def _natural_order(entry: os.DirEntry[str]) -> tuple[str, str]:
 
 def _read_file(path: Path) -> Iterator[Stored]:
     with path.open("rb") as file:
-        first_line = file.readline().removeprefix(codecs.BOM_UTF8)
-        if not is_mbox_line(first_line):
-            yield Stored(str(path), first_line + file.read())
-            return
-        # If lines end in a bare CR, the first one read is the whole file.
-        messages = split_mbox(chain(first_line.splitlines(keepends=True)[1:], file))
-        first, second = next(messages), next(messages, None)
-        if second is None:
-            yield Stored(str(path), first)
-            return
-        for number, raw in enumerate(chain([first, second], messages), 1):
-            yield Stored(f"{path}:{number}", raw)
+        yield from read_messages(file, str(path))

@@ -17,9 +17,9 @@ from filterd.message.reader import text_as_message
 
 _WORDS = {"ham": False, "spam": True}
 _DIGITS = {"0": False, "1": True, "0.0": False, "1.0": True}
-_LABEL_NAMES = {"label", "category", "class", "spam", "target", "v1"}
-_TEXT_NAMES = {"text", "message", "body", "sms", "email", "content", "v2"}
-_COLUMN_NAMES = _LABEL_NAMES | _TEXT_NAMES
+_LABEL_NAMES = {"label", "label_num", "category", "class", "spam", "is_spam", "target", "v1", "y"}
+_TEXT_NAMES = ("text", "message", "body", "content", "sms", "v2", "email")
+_COLUMN_NAMES = _LABEL_NAMES.union(_TEXT_NAMES)
 # In tab-separated data sets a quote is often plain text. Spreadsheets do quote.
 _DIALECTS = [(separator, True) for separator in "\t,;|"] + [("\t", False)]
 
@@ -54,7 +54,13 @@ def read_table(path: Path) -> Iterator[tuple[bool, Stored] | Skipped]:
     above = [row for line, row in reading.rows.items() if line < first]
     header = [_key(cell) for cell in above[-1]] if above else []
     rows = [reading.rows[line] for line in column.labels]
-    start, end = _text_columns(path, rows, header, column.index)
+    name = header[column.index] if len(header) > max(column.index, 1) else ""
+    if name and name not in _LABEL_NAMES and _key(rows[0][column.index]) in _DIGITS:
+        raise FilterdError(
+            f"{path}: cannot tell whether 1 means spam in the column {name!r}."
+            " If it does, name the column 'spam'. If not, write ham and spam."
+        )
+    start, end = _text_columns(rows, header, column.index)
     for line, row in reading.rows.items():
         origin = f"{path}:{line}"
         body = f"{reading.separator} ".join(cell for cell in row[start:end] if cell.strip())
@@ -122,18 +128,16 @@ def _label_column(path: Path, reading: _Reading) -> _LabelColumn:
     )
 
 
-def _text_columns(
-    path: Path, rows: list[list[str]], header: list[str], label: int
-) -> tuple[int, int]:
+def _text_columns(rows: list[list[str]], header: list[str], label: int) -> tuple[int, int]:
     """The text's column, and the end of the stray ones that a separator in it spills into."""
     width = max(map(len, rows))
     filled = Counter(index for row in rows for index, cell in enumerate(row) if cell.strip())
     others = [index for index in range(width) if index != label]
-    named = [index for index in others if index < len(header) and header[index] in _TEXT_NAMES]
+    named = [index for name in _TEXT_NAMES for index in others if name in header[index : index + 1]]
     lengths = Counter[int]()
     for row in rows:
         lengths.update({index: len(cell) for index, cell in enumerate(row)})
-    start = max(named or others, key=lambda index: lengths[index])
+    start = named[0] if named else max(others, key=lambda index: lengths[index])
     end = start + 1
     while end in others and not any(header[end : end + 1]) and filled[end] < len(rows):
         end += 1

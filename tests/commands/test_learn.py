@@ -1,9 +1,10 @@
 import shutil
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 from tests.support import needs
 from tests.support.mail import HAM
-from tests.support.programs import SAMPLE_MAIL, refusal, run
+from tests.support.programs import SAMPLE_MAIL, SCRIPTS, refusal, run
 
 
 def learn(state, label, raw, *flags):
@@ -36,6 +37,17 @@ def test_reports_at_the_same_time_all_count(daemon, sink):
     with ThreadPoolExecutor(12) as pool:
         list(pool.map(lambda raw: learn(daemon.state, "spam", raw), sink.messages))
     assert counts(daemon) == {("ham", "spam"): 12}
+
+
+def test_a_piped_mbox_is_recorded_whole_though_nobody_reads_the_output(daemon, sink):
+    for _ in range(200):
+        daemon.send(HAM)
+    box = b"".join(b"From a@example.net Mon Mar  2 09:00:00 2026\n" + raw for raw in sink.messages)
+    command = [SCRIPTS / "filterd", "learn", "--ham", "--state", daemon.state]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+        process.stdin.write(box)
+    assert counts(daemon) == {("ham", "ham"): 200}
 
 
 def test_what_is_not_mail_is_refused(tmp_path):

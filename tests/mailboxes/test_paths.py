@@ -5,6 +5,7 @@ import pytest
 
 from filterd.mailboxes.paths import read_path
 from filterd.mailboxes.stored import Skipped, Stored
+from filterd.message.reader import read_message
 from tests.support.mail import HAM, message
 from tests.support.programs import SAMPLES
 
@@ -34,7 +35,9 @@ def test_of_a_dovecot_maildir_only_the_mail_is_read(tmp_path):
         "subscriptions": b"V\t2\n\nJunk\n",
     }
     write(tmp_path, files)
-    assert [found.raw for found in read_path(tmp_path)] == [message("one"), message("two")]
+    assert mail_in(tmp_path) == [message("one"), message("two")]
+    skipped = [found.origin for found in read_path(tmp_path) if isinstance(found, Skipped)]
+    assert skipped == [str(tmp_path / ".Junk")]
 
 
 def test_a_folder_is_read_in_order_and_says_what_it_skips(tmp_path):
@@ -72,3 +75,12 @@ def test_an_mbox_is_split_as_the_standard_library_splits_it():
     box = mailbox.mbox(SAMPLES / "spam.mbox", create=False)
     assert mail_in(SAMPLES / "spam.mbox") == [box.get_bytes(key) for key in box.iterkeys()]
     box.close()
+
+
+@pytest.mark.parametrize(
+    "separator",
+    [b"From MAILER-DAEMON\n", b"From a@example.net\n", b"From \n", SEPARATOR + b">" + SEPARATOR],
+)
+def test_an_mbox_splits_at_other_writers_separators(tmp_path, separator):
+    write(tmp_path, {"box": (b"\n" + separator + b"Subject: a\n\ntext\n") * 3})
+    assert [read_message(raw).subject for raw in mail_in(tmp_path)] == ["a"] * 3

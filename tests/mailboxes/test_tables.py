@@ -56,6 +56,10 @@ def test_a_first_row_with_a_mistyped_label_is_not_taken_for_the_header(read):
     assert read("hma,hi\nham,ok\n") == ["row without a ham or spam label", (False, "ok")]
 
 
+def test_the_column_named_text_outranks_a_longer_one(read):
+    assert read("email,text,label\noffice@example.org,hi,ham\n") == [(False, "hi")]
+
+
 def test_in_tab_separated_data_a_quote_may_be_plain_text(read):
     assert read('ham\t"Hi\nspam\tWin\nham\tbye"\n') == [
         (False, '"Hi'),
@@ -70,6 +74,8 @@ def test_in_tab_separated_data_a_quote_may_be_plain_text(read):
         ("", "not a table"),
         ("Subject: a message\n\nHello, you\n", "not a table"),
         (CLEAN + 'ham,"never closed\nspam,swallowed\n', "table:5: .* quotes"),
+        ("text,is_ham\nhi,1\nwin,0\nok,1\n", "whether 1 means spam in the column 'is_ham'"),
+        ("text,ham\nhi,1\nwin,0\nok,1\n", "whether 1 means spam in the column 'ham'"),
         ("ham,spam,one\nspam,spam,two\n", "more than one column"),
     ],
 )
