@@ -21,6 +21,7 @@ _SENDER_FIELDS = (
     b" precedence list-id list-unsubscribe errors-to in-reply-to"
 ).split()
 _FIELD_BYTES = 200
+_NFKC_CHARACTERS = 1024
 _DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"000000000")
 
 
@@ -46,20 +47,27 @@ def extract(message: Message, recipe: Recipe) -> Features:
 
 def _hashes(message: Message, recipe: Recipe) -> list[Hashes]:
     hashes = []
-    tokens: dict[bytes, Hashes] = {}
+    tokens: dict[tuple[Source, int], Hashes] = {}
     for block in recipe.blocks:
-        data = _SOURCES[block.source](message, block.first_bytes)[: block.first_bytes]
+        span = block.source, block.first_bytes
         if block.unit == "grams":
-            hashes.append(hash_grams(data, *block.gram_lengths))
+            hashes.append(hash_grams(_read(message, *span), *block.gram_lengths))
             continue
-        if data not in tokens:
-            tokens[data] = hash_tokens(data)
-        hashes.append(tokens[data] if block.unit == "words" else hash_pairs(tokens[data]))
+        if span not in tokens:
+            tokens[span] = hash_tokens(_read(message, *span))
+        hashes.append(tokens[span] if block.unit == "words" else hash_pairs(tokens[span]))
     return hashes
 
 
+def _read(message: Message, source: Source, length: int) -> bytes:
+    return _SOURCES[source](message, length)[:length]
+
+
 def _opening(message: Message, length: int) -> str:
-    return normalize("NFKC", f"{message.subject} {message.text[:length]}".strip())
+    text = f"{message.subject} {message.text[:length]}".strip()
+    # In pieces, since NFKC sorts a run of combining marks in quadratic time.
+    starts = range(0, len(text), _NFKC_CHARACTERS)
+    return "".join([normalize("NFKC", text[at : at + _NFKC_CHARACTERS]) for at in starts])
 
 
 def _text(message: Message, length: int) -> bytes:

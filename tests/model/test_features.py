@@ -50,3 +50,15 @@ def test_folding_and_unicode_form_are_no_features():
     refolded = message("Cafe\u0301", extra="Cc: a@example.org,\n\tb@example.org \n")
     plain = message("Caf\u00e9", extra="Cc: a@example.org, b@example.org\n")
     assert np.array_equal(features(refolded), features(plain))
+
+
+def test_an_endless_run_of_combining_marks_is_not_sorted_whole():
+    above, below = "\u0301", "\u0316"
+
+    def accented(marks):
+        return features(message("x" + marks))
+
+    assert np.array_equal(accented((above + below) * 10), accented(below * 10 + above * 10))
+    assert not np.array_equal(
+        accented((above + below) * 5000), accented(below * 5000 + above * 5000)
+    )
