@@ -4,7 +4,6 @@ import argparse
 import os
 import smtplib
 import statistics
-import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Sequence
@@ -14,7 +13,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from benchmarks.mail import shuffled
+from benchmarks.mail import fitted_model, shuffled
 from benchmarks.processes import HOST, SCRIPTS, children, cpu_seconds, free_port, memory_mib, server
 from benchmarks.rspamd import leave_the_network, running_rspamd
 from filterd.message.lines import with_crlf
@@ -69,9 +68,7 @@ def main() -> None:
 
 
 def _start_filterd(stack: ExitStack, folder: Path, train: Path) -> tuple[int, int]:
-    state = ["--state", str(folder / "state")]
-    fit = [str(SCRIPTS / "filterd-train"), "fit", "--data", str(train), *state]
-    subprocess.run(fit, check=True, stdout=subprocess.DEVNULL)
+    state = ["--state", folder / "state", "--model", fitted_model(train, folder)]
     sink_port, port = free_port(), free_port()
     user = ["-u", "nobody"] if os.geteuid() == 0 else []
     sink = ["/usr/sbin/smtp-sink", *user, f"{HOST}:{sink_port}", 128]

@@ -1,0 +1,77 @@
+"""CPU that scoring and stamping take on mail built to be costly, at two sizes."""
+
+import argparse
+import base64
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+from benchmarks.mail import fitted_model
+from filterd import Model, load_model
+from filterd.feedback.keys import Keyring
+from filterd.message.lines import with_crlf
+from filterd.message.stamping import stamp
+from filterd.protocols.filtering import filter_message
+
+SIZES_MB = (1, 10)
+
+_HTML = b"Content-Type: text/html\n\n"
+_MULTIPART = b"Content-Type: multipart/mixed; boundary=b\n\n"
+_BASE64 = b"Content-Transfer-Encoding: base64\n\n"
+_LEVEL = b"Content-Type: multipart/mixed; boundary=b%d\n\n--b%d\n"
+_NESTED = b"".join(_LEVEL % (level, level) for level in range(30))
+_PDF = _MULTIPART + b"--b\n\nHello\n--b\nContent-Type: application/pdf\n" + _BASE64
+
+# An opening, and what is repeated after it.
+SHAPES: dict[str, tuple[bytes, bytes]] = {
+    "an ordinary attachment": (_PDF, base64.encodebytes(bytes(57))),
+    "fields": (b"", b"a: b\n"),
+    "X-Spam fields": (b"", b"X-Spam-A: b\n"),
+    "one long field": (b"Subject: ", b"a"),
+    "folds": (b"Subject: a", b"\n a"),
+    "folds before a colon": (b"X-Spam", b"\n "),
+    "encoded words": (b"Subject: ", b"=?utf-8?q?a?= "),
+    "parts": (_MULTIPART, b"--b\n"),
+    "parts with long headers": (_MULTIPART, b"--b\n" + b"a:\n" * 2000),
+    "parameters": (_MULTIPART, b"--b\nContent-Type: a/b" + b";a=b" * 1000 + b"\n"),
+    "near-boundaries, nested": (_NESTED, b"--b1x\n"),
+    "nested messages": (b"", b"Content-Type: message/rfc822\n\n"),
+    "open tags": (_HTML, b"<b>"),
+    "stray end tags": (_HTML + b"<b>" * 250, b"</i>"),
+    "links": (_HTML, b'<a href="http://a.example/">a</a>'),
+    "base64 padding": (_BASE64, b"ab="),
+    "ligatures": (b"\n", "\ufdfa".encode()),
+    "combining marks": (b"\na", "\u0316\u0301".encode()),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.hostile", description=__doc__)
+    parser.add_argument("train", type=Path, help="a folder with ham/ and spam/, to learn from")
+    parser.add_argument("--passes", type=int, default=3)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        model = load_model(fitted_model(arguments.train, Path(folder)))
+    print("| CPU s |", *[f"{size} MB |" for size in SIZES_MB])
+    print("|---" * (1 + len(SIZES_MB)) + "|")
+    for name, (opening, piece) in SHAPES.items():
+        cells = []
+        for size in SIZES_MB:
+            raw = with_crlf(opening + piece * (size * 10**6 // len(piece)))
+            passes = [_cpu_seconds(raw, model) for _ in range(arguments.passes)]
+            cells.append(f"{statistics.median(passes):.3f} |")
+        print(f"| {name} |", *cells)
+
+
+def _cpu_seconds(raw: bytes, model: Model) -> float:
+    started = time.process_time()
+    filtered = filter_message(raw, model, Keyring({"00000000": bytes(32)}))
+    stamp(raw, filtered.fields)
+    if not filtered.verdict:
+        raise SystemExit("A message went unscored.")
+    return time.process_time() - started
+
+
+if __name__ == "__main__":
+    main()
