@@ -11,5 +11,10 @@ def test_the_benchmarks_run(spamassassin):
         needs.program(name)
     script = doc_block("benchmarks").replace("\n", " --passes 1\n")
     output = run_shell(script, PROJECT, CORPUS=str(spamassassin))
-    for row in ("filterd, connections reused", "rspamd, rules", "bogofilter, training", "folds"):
+    for row in (
+        "filterd, connections reused",
+        "rspamd, rules and Bayes",
+        "bogofilter, training",
+        "folds",
+    ):
         assert f"| {row}" in output
