@@ -16,6 +16,7 @@ from filterd.protocols.filtering import filter_message
 
 SIZES_MB = (1, 10)
 
+_KEYRING = Keyring({"00000000": bytes(32)})
 _HTML = b"Content-Type: text/html\n\n"
 _MULTIPART = b"Content-Type: multipart/mixed; boundary=b\n\n"
 _BASE64 = b"Content-Transfer-Encoding: base64\n\n"
@@ -66,7 +67,7 @@ def main() -> None:
 
 def _cpu_seconds(raw: bytes, model: Model) -> float:
     started = time.process_time()
-    filtered = filter_message(raw, model, Keyring({"00000000": bytes(32)}))
+    filtered = filter_message(raw, model, _KEYRING)
     stamp(raw, filtered.fields)
     if not filtered.verdict:
         raise SystemExit("A message went unscored.")
