@@ -12,6 +12,8 @@ _FLAGS = {
     "metrics": ("HOST:PORT", "serve /metrics here (default: nowhere)"),
     "model": ("FILE", "the model (default: the state's active one, else the starter)"),
     "state": ("DIR", "models, labels and signing keys"),
+    "max_false_positive_rate": ("RATE", "how much good mail may be flagged: 0.001 or 0.1%%"),
+    "trusted_authserv_id": ("NAME", "the verifier whose Authentication-Results are believed"),
     "workers": ("N", "worker processes"),
     "position": ("WHERE", "after-queue or before-queue"),
     "trusted_clients": ("NETWORKS", "who may connect, with commas between"),

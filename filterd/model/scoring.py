@@ -21,7 +21,7 @@ STARTER_LEARNER = "starter"
 Table = NDArray[np.complex64]
 
 
-class Description(Struct, frozen=True):
+class Description(Struct, frozen=True, omit_defaults=True):
     """All of a model but its table. `data` and `validation` are for people to read."""
 
     learner: str
@@ -30,6 +30,8 @@ class Description(Struct, frozen=True):
     calibration: Calibration
     data: dict[str, int] = {}
     validation: dict[str, int | float] = {}
+    max_false_positive_rate: float = 0.001
+    trusted_authserv_id: str | None = None
 
 
 @dataclass(frozen=True, eq=False)

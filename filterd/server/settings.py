@@ -11,6 +11,7 @@ from msgspec import Meta
 
 from filterd.errors import FilterdError
 from filterd.protocols.addresses import Address, Networks
+from filterd.rate import Rate
 from filterd.state import default_state
 
 _PREFIX = "FILTERD_"
@@ -28,6 +29,8 @@ class Settings(msgspec.Struct, frozen=True):
     metrics: Address | None = None
     model: Path | None = None
     state: Path = msgspec.field(default_factory=default_state)
+    max_false_positive_rate: Rate = Rate(0.001)
+    trusted_authserv_id: str | None = None
     workers: Annotated[int, Meta(ge=1, le=256)] = 2
     position: Literal["after-queue", "before-queue"] = "after-queue"
     trusted_clients: Networks = Networks(["127.0.0.0/8", "::1"])
@@ -79,6 +82,8 @@ def _from_environment() -> Iterator[tuple[str, str, object]]:
 
 
 def _parse(kind: type, value: object) -> object:
+    if kind is Rate:
+        return Rate.parse(str(value))
     if kind is Networks and isinstance(value, list):
         return Networks(map(str, value))
     if not isinstance(value, str) or not value:

@@ -30,7 +30,9 @@ def run_fit(arguments: Namespace) -> None:
         state.prepare()
     corpus = gather(arguments.ham, arguments.spam, arguments.data)
     corpus = without_duplicates(in_time_order(corpus))
-    fitted = fit(corpus, arguments.learner)
+    fitted = fit(
+        corpus, arguments.learner, settings.max_false_positive_rate, settings.trusted_authserv_id
+    )
     model_id, content = encode_model(fitted.description, fitted.table)
     if arguments.out:
         write_atomically(arguments.out, content)

@@ -30,7 +30,12 @@ class Fitted:
     validation: Evaluation
 
 
-def fit(corpus: Corpus, learner: str) -> Fitted:
+def fit(
+    corpus: Corpus,
+    learner: str,
+    max_false_positive_rate: float = 0.001,
+    trusted_authserv_id: str | None = None,
+) -> Fitted:
     """The corpus is in time order and free of duplicates."""
     counts = {label: corpus.count(label) for label in LABELS}
     _require_both_classes(corpus)
@@ -50,7 +55,14 @@ def fit(corpus: Corpus, learner: str) -> Fitted:
     validation = _validate(margins, spam, folds)
     calibration = calibrate(margins, spam, choose_threshold(margins, spam))
     description = Description(
-        learner, DEFAULT_RECIPE, bias, calibration, data=counts, validation=asdict(validation)
+        learner,
+        DEFAULT_RECIPE,
+        bias,
+        calibration,
+        data=counts,
+        validation=asdict(validation),
+        max_false_positive_rate=float(max_false_positive_rate),
+        trusted_authserv_id=trusted_authserv_id,
     )
     return Fitted(description, fitted["tfidf"].fold(coefficients), validation)
 

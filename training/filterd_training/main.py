@@ -28,7 +28,7 @@ def _parser() -> ArgumentParser:
     _add_mail(fit)
     fit.add_argument("--learner", choices=LEARNERS, default="svm", help="(default: svm)")
     fit.add_argument("--out", type=Path, metavar="FILE", help="write it here, not into the state")
-    add_settings(fit, "state")
+    add_settings(fit, "max_false_positive_rate", "trusted_authserv_id", "state")
 
     evaluate = commands.add_parser("eval", help="count a model's mistakes on labelled mail")
     _add_mail(evaluate)

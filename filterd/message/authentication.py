@@ -1,0 +1,56 @@
+"""What the verifier in front of filterd wrote in Authentication-Results (RFC 8601)."""
+
+import re
+from dataclasses import dataclass
+
+from filterd.message.headers import Headers
+
+_MOST_FIELDS = 20
+# Verifiers copy the sender's own text into comments and quoted strings.
+_TOKEN = re.compile(rb'\\.|"(?:[^"\\]|\\.)*"?|[();]|[^\\"();]+', re.DOTALL)
+_PAIR = re.compile(rb'(?<![\w.-])([\w.-]++)(?:/\d++)?\s*+=\s*+((?:"(?:[^"\\]|\\.)*"?|[^\s"])*)')
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """`dkim=pass header.d=example.org` has the method `dkim` and the outcome `pass`."""
+
+    method: str
+    outcome: str
+    properties: dict[str, str]
+
+
+def trusted_results(headers: Headers, authserv_id: str | None) -> list[Result]:
+    """For each method, the topmost field counts: one below it may have come with the message."""
+    results: list[Result] = []
+    if not authserv_id:
+        return results
+    for field in headers.get_all(b"authentication-results")[:_MOST_FIELDS]:
+        name, *clauses = _clauses(field.lower())
+        if name.replace(b'"', b"").split()[:1] == [authserv_id.lower().encode()]:
+            settled = {result.method for result in results}
+            results += [r for r in map(_result, clauses) if r and r.method not in settled]
+    return results
+
+
+def _clauses(field: bytes) -> list[bytes]:
+    """Split at semicolons, and drop the comments."""
+    clauses, depth = [b""], 0
+    for token in _TOKEN.findall(field):
+        if token == b"(":
+            depth += 1
+        elif token == b")":
+            depth = max(depth - 1, 0)
+        elif token == b";" and not depth:
+            clauses.append(b"")
+        elif not depth:
+            clauses[-1] += token
+    return clauses
+
+
+def _result(clause: bytes) -> Result | None:
+    pairs = [
+        (name.decode(), value.decode(errors="replace").strip('"'))
+        for name, value in _PAIR.findall(clause)
+    ]
+    return Result(*pairs[0], dict(reversed(pairs[1:]))) if pairs else None
