@@ -2,11 +2,12 @@
 
 import codecs
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain, pairwise
 from typing import BinaryIO
 
 from filterd.mailboxes.stored import Stored
+from filterd.mailboxes.times import time_in_maildir_name, time_in_mbox_line
 from filterd.message.headers import is_mbox_line, starts_with_field
 
 # A bare "From " is not enough: some writers leave it unquoted in the body.
@@ -19,27 +20,29 @@ def read_messages(file: BinaryIO, origin: str) -> Iterator[Stored]:
     while opening[-1].isspace():
         opening.append(file.readline())
     if not is_mbox_line(opening[-1]):
-        yield Stored(origin, b"".join(opening) + file.read())
+        named = time_in_maildir_name(origin.rpartition("/")[2])
+        yield Stored(origin, b"".join(opening) + file.read(), named)
         return
     # If lines end in a bare CR, the one that was read is the whole file.
-    messages = _split(chain(opening[-1].splitlines(keepends=True)[1:], file))
+    messages = _split(chain(opening[-1].splitlines(keepends=True), file))
     first, second = next(messages), next(messages, None)
     if second is None:
-        yield Stored(origin, first)
+        yield Stored(origin, *first)
         return
-    for number, raw in enumerate(chain([first, second], messages), 1):
-        yield Stored(f"{origin}:{number}", raw)
+    for number, message in enumerate(chain([first, second], messages), 1):
+        yield Stored(f"{origin}:{number}", *message)
 
 
-def _split(lines: Iterable[bytes]) -> Iterator[bytes]:
+def _split(lines: Iterator[bytes]) -> Iterator[tuple[bytes, int | None]]:
+    separator = next(lines)
     message: list[bytes] = []
     for line, following in pairwise(chain(lines, [b""])):
         if _SEPARATOR.match(line) and _starts_message(following):
-            yield _joined(message)
-            message = []
+            yield _joined(message), time_in_mbox_line(separator)
+            message, separator = [], line
         else:
             message.append(line[1:] if _QUOTED_FROM.match(line) else line)
-    yield _joined(message)
+    yield _joined(message), time_in_mbox_line(separator)
 
 
 def _starts_message(line: bytes) -> bool:

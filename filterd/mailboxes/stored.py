@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True)
 class Stored:
-    """A message, and where it was found."""
+    """A message, where it was found, and when it came if the mailbox says so."""
 
     origin: str
     raw: bytes
+    received: int | None = None
 
 
 @dataclass(frozen=True, slots=True)

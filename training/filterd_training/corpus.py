@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from email.utils import mktime_tz, parsedate_tz
 from pathlib import Path
 
 from filterd.errors import FilterdError
 from filterd.mailboxes.paths import is_maildir, only_mail, read_path
 from filterd.mailboxes.stored import Skipped, Stored
 from filterd.mailboxes.tables import read_table
+from filterd.mailboxes.times import time_in_header
 from filterd.message.reader import Message, read_message
 from filterd_training.progress import track
 
@@ -21,10 +21,15 @@ Found = tuple[bool, Stored] | Skipped
 
 @dataclass(frozen=True, slots=True)
 class Example:
+    """An unconfirmed one trains, but never enters a threshold, a validation or a promotion."""
+
     source: Path
     origin: str
     spam: bool
     message: Message
+    weight: float = 1.0
+    confirmed: bool = True
+    received: int | None = None
 
     @property
     def label(self) -> str:
@@ -57,11 +62,19 @@ def gather(ham: Sequence[Path], spam: Sequence[Path], data: Sequence[Path]) -> C
     return corpus
 
 
+def read_example(source: Path, stored: Stored, spam: bool) -> Example:
+    message = read_message(stored.raw)
+    if message.text:
+        message = replace(message, body=b"")  # Attachments would fill the memory.
+    received = time_in_header(message.headers) or stored.received
+    return Example(source, stored.origin, spam, message, received=received)
+
+
 def in_time_order(corpus: Corpus) -> Corpus:
     """By time of receipt, since a sender can write any Date. Mail without one keeps its place."""
     times, latest = [], 0
     for example in corpus.examples:
-        latest = _received_at(example.message) or latest
+        latest = example.received or latest
         times.append(latest)
     order = sorted(range(len(times)), key=times.__getitem__)
     return Corpus([corpus.examples[index] for index in order], corpus.skipped)
@@ -108,10 +121,7 @@ def _add(corpus: Corpus, source: Path, wanted: str, found: Iterable[Found]) -> N
             skipped.append(item)
             continue
         spam, stored = item
-        message = read_message(stored.raw)
-        if message.text:
-            message = replace(message, body=b"")  # Attachments would fill the memory.
-        examples.append(Example(source, stored.origin, spam, message))
+        examples.append(read_example(source, stored, spam))
     if not examples:
         raise FilterdError(
             f"no {wanted} found in {source}: {_why_empty(source, skipped)}. Pass another path."
@@ -125,12 +135,3 @@ def _why_empty(source: Path, skipped: list[Skipped]) -> str:
         reasons = Counter(item.reason for item in skipped).most_common()
         return "skipped " + ", ".join(f"{count} as {reason}" for reason, count in reasons)
     return f"it is a {'Maildir' if is_maildir(source) else 'folder'} with 0 messages"
-
-
-def _received_at(message: Message) -> int | None:
-    written = message.headers.get(b"received").rpartition(b";")[2].decode("latin-1")
-    try:
-        date = parsedate_tz(written)
-        return mktime_tz(date) if date else None
-    except (ValueError, OverflowError):
-        return None

@@ -1,0 +1,32 @@
+import pytest
+
+from filterd_training.corpus import gather, in_time_order
+from tests.support.mail import message
+
+NOON = 1772452800  # 2 March 2026, UTC.
+RECEIVED = "Received: by mx.example.org; Mon, 2 Mar 2026 13:00:00 +0100\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "received"),
+    [
+        ("1000000000.M1P2.mx:2,S", message(extra=RECEIVED), NOON),
+        (f"{NOON}.M1P2.mx:2,S", message(), NOON),
+        ("box", b"From a@example.net Mon Mar  2 12:00:00 2026\n" + message(), NOON),
+        ("box", b"From 17@xxx Mon Mar 02 13:00:00 +0100 2026\n" + message(), NOON),
+        ("box", b"From - Thu Jan  1 00:00:00 1970\n" + message(), None),
+        ("1.eml", message(extra="Date: Mon, 2 Mar 2026 12:00:00 +0000\n"), None),
+    ],
+)
+def test_the_time_of_receipt_is_never_the_senders_word(tmp_path, name, content, received):
+    (tmp_path / name).write_bytes(content)
+    [example] = gather([tmp_path], [], []).examples
+    assert (example.received, example.weight, example.confirmed) == (received, 1, True)
+
+
+def test_mail_without_a_time_keeps_its_place(tmp_path):
+    later = RECEIVED.replace("13:", "14:")
+    for name, extra in {"1": later, "9": RECEIVED, "10": ""}.items():
+        (tmp_path / name).write_bytes(message(subject=name, extra=extra))
+    ordered = in_time_order(gather([tmp_path], [], []))
+    assert [example.message.subject for example in ordered.examples] == ["9", "10", "1"]
