@@ -1,117 +1,143 @@
-"""The label store: SQLite, with the confusion tally kept in each label's own transaction."""
+"""The label store: each reporter's latest word on each message, and the message itself."""
 
 import sqlite3
 import time
 import zlib
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from tempfile import NamedTemporaryFile
-from typing import NamedTuple
 
-from filterd.errors import FilterdError
-from filterd.feedback.labels import Label
-from filterd.files import give_to_folder_owner
+from filterd.feedback.database import open_database, writing
+from filterd.feedback.labels import REPORTS, Label, Source, Vote, winning_votes
+from filterd.feedback.tally import Cell, Totals, count_message, read_totals
 
-FORMAT_VERSION = 1
-MODELS_SHOWN = 10
-_LOCK_WAIT_SECONDS = 30
-
-_SCHEMA = f"""
-    -- model, predicted and delivered_at are NULL for a message without a valid stamp.
-    CREATE TABLE messages (
-        key TEXT PRIMARY KEY, actual TEXT NOT NULL, model TEXT, predicted TEXT,
-        delivered_at INTEGER, zlib_content BLOB);
-    CREATE TABLE reports (
-        message TEXT NOT NULL, reporter TEXT NOT NULL, actual TEXT NOT NULL,
-        reported_at INTEGER NOT NULL, PRIMARY KEY (message, reporter)) WITHOUT ROWID;
-    CREATE TABLE confusion (
-        model TEXT NOT NULL, predicted TEXT NOT NULL, actual TEXT NOT NULL,
-        messages INTEGER NOT NULL, last_delivered_at INTEGER NOT NULL,
-        PRIMARY KEY (model, predicted, actual)) WITHOUT ROWID;
-    PRAGMA user_version = {FORMAT_VERSION};
-    -- Without it, a long run of reports keeps a scrape waiting for seconds.
-    PRAGMA journal_mode = WAL;
-"""
-_MAJORITY = """SELECT CASE WHEN 2 * SUM(actual = 'spam') > COUNT(*) THEN 'spam' ELSE 'ham' END
-    FROM reports WHERE message = ?"""
-_TALLY = """INSERT INTO confusion VALUES (?, ?, ?, ?, ?) ON CONFLICT (model, predicted, actual)
-    DO UPDATE SET messages = messages + excluded.messages,
-        last_delivered_at = MAX(last_delivered_at, excluded.last_delivered_at)"""
+__all__ = ["Cell", "LabelStore", "Labelled", "open_store"]
 
 
-class Cell(NamedTuple):
-    model: str
-    predicted: str
+@dataclass(frozen=True, slots=True)
+class Labelled:
+    """A kept message under its agreed label. `reporters` are those whose votes decided it.
+
+    `delivered_at` is None without a valid stamp, and so are `model` and `predicted`.
+    """
+
+    key: str
+    raw: bytes
     actual: str
+    source: Source
+    reporters: tuple[str, ...]
+    model: str | None
+    predicted: str | None
+    delivered_at: int | None
+    labelled_at: int
+
+    @property
+    def time(self) -> int:
+        return self.delivered_at or self.labelled_at
 
 
 class LabelStore:
     def __init__(self, database: sqlite3.Connection) -> None:
-        self._database = database
+        self.database = database
 
-    def record(self, label: Label) -> str:
-        """Keep this reporter's latest word. Return the message's label: a tie is ham."""
-        run, key, stamp = self._database.execute, label.message_key, label.stamp
-        content = zlib.compress(label.raw)
-        with self._database:
-            run("BEGIN IMMEDIATE")
-            report = key, label.reporter, label.actual, int(time.time())
-            run("INSERT OR REPLACE INTO reports VALUES (?, ?, ?, ?)", report)
-            actual: str = run(_MAJORITY, [key]).fetchone()[0]
-            earlier = run("SELECT actual FROM messages WHERE key = ?", [key]).fetchone()
-            if earlier:
-                run("UPDATE messages SET actual = ? WHERE key = ?", [actual, key])
-            else:
-                delivery = (stamp.model_id, stamp.verdict, stamp.time) if stamp else [None] * 3
-                row = key, actual, *delivery, content
-                run("INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?)", row)
-            if stamp:
-                run(_TALLY, [stamp.model_id, stamp.verdict, actual, 1, stamp.time])
-                if earlier:
-                    run(_TALLY, [stamp.model_id, stamp.verdict, earlier[0], -1, stamp.time])
-        return actual
+    def record(self, label: Label, at: int | None = None) -> str:
+        """Keep this reporter's latest word, and return the message's agreed label.
+
+        `at` is when it was said, if that was not now.
+        """
+        with writing(self.database):
+            return self.cast(label, at or int(time.time()))
+
+    def cast(self, label: Label, at: int) -> str:
+        """`record`, within the caller's transaction."""
+        run, key, vote = self.database.execute, label.message_key, label.vote
+        if not run("SELECT 1 FROM messages WHERE key = ?", [key]).fetchone():
+            self._add_message(label, at)
+        if self.is_news(key, vote, at):
+            run("INSERT OR REPLACE INTO votes VALUES (?, ?, ?, ?, ?)", [key, *vote, at])
+        return self.decide(key)
+
+    def is_news(self, key: str, vote: Vote, at: int) -> bool:
+        """Whether a vote replaces what its reporter said before."""
+        found = self.database.execute(
+            "SELECT actual, source, cast_at FROM votes WHERE message = ? AND reporter = ?",
+            [key, vote.reporter],
+        ).fetchone()
+        if not found:
+            return True
+        actual, source, cast_at = found
+        if source in REPORTS:
+            # A report that waited in the spool must not undo a later one.
+            return vote.source in REPORTS and at >= cast_at
+        return (actual, source) != (vote.actual, vote.source)
+
+    def decide(self, key: str) -> str:
+        """Bring a message's row and the totals into line with its votes."""
+        winner = winning_votes(self.votes(key))[0]
+        count_message(self.database, key, -1)
+        self.database.execute(
+            "UPDATE messages SET actual = ?, source = ?,"
+            " labelled_at = (SELECT MAX(cast_at) FROM votes WHERE message = key) WHERE key = ?",
+            [winner.actual, winner.source, key],
+        )
+        count_message(self.database, key, 1)
+        return winner.actual
+
+    def votes(self, key: str) -> list[Vote]:
+        query = "SELECT reporter, actual, source FROM votes WHERE message = ?"
+        return [Vote(*row) for row in self.database.execute(query, [key])]
+
+    def content(self, key: str) -> bytes | None:
+        row = self.database.execute("SELECT zlib FROM contents WHERE message = ?", [key]).fetchone()
+        return zlib.decompress(row[0]) if row else None
+
+    def labelled(self, since: int = 0) -> Iterator[Labelled]:
+        """The kept messages from `since` on, by `Labelled.time`. It holds no lock between them."""
+        rows = self.database.execute(
+            "SELECT key, model, predicted, delivered_at, labelled_at FROM messages"
+            " WHERE IFNULL(delivered_at, labelled_at) >= ?"
+            " ORDER BY IFNULL(delivered_at, labelled_at), key",
+            [since],
+        ).fetchall()
+        for key, *delivery in rows:
+            # It may have been forgotten meanwhile.
+            if (raw := self.content(key)) is not None and (votes := self.votes(key)):
+                reporters, actuals, sources = zip(*winning_votes(votes), strict=True)
+                yield Labelled(key, raw, actuals[0], sources[0], reporters, *delivery)
+
+    def totals(self) -> Totals:
+        return read_totals(self.database)
 
     def confusion(self) -> Counter[Cell]:
-        """Labelled deliveries by cell. Models before the last ten fold into `older`."""
-        rows = self._database.execute(
-            "SELECT model, predicted, actual, messages FROM confusion"
-            " ORDER BY last_delivered_at DESC, model"
-        ).fetchall()
-        shown = list(dict.fromkeys(row[0] for row in rows))[:MODELS_SHOWN]
-        cells = Counter[Cell]()
-        for model, predicted, actual, messages in rows:
-            cells[Cell(model if model in shown else "older", predicted, actual)] += messages
-        return cells
+        return self.totals().confusion
+
+    def time_of(self, name: str) -> int:
+        """A time that `note_time` kept, or 0."""
+        row = self.database.execute("SELECT at FROM times WHERE name = ?", [name]).fetchone()
+        return int(row[0]) if row else 0
+
+    def note_time(self, name: str, at: int) -> None:
+        self.database.execute(
+            "INSERT INTO times VALUES (?, ?)"
+            " ON CONFLICT (name) DO UPDATE SET at = MAX(at, excluded.at)",
+            [name, at],
+        )
+
+    def _add_message(self, label: Label, at: int) -> None:
+        run, key, stamp = self.database.execute, label.message_key, label.stamp
+        # An expired message is still in the totals, and nothing is left to tell which ones are.
+        counted = stamp if stamp and stamp.time >= self.time_of("expired before") else None
+        verdict = (counted.model_id, counted.verdict) if counted else (None, None)
+        row = key, label.actual, label.vote.source, *verdict, stamp.time if stamp else None, at
+        run("INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+        run("INSERT INTO contents VALUES (?, ?)", [key, zlib.compress(label.raw)])
+        count_message(self.database, key, 1)
 
 
 @contextmanager
 def open_store(path: Path) -> Iterator[LabelStore]:
     """Open the store, and make it if there is none."""
-    try:
-        if not path.exists():
-            _create(path)
-        with _connect(path) as database:
-            version = database.execute("PRAGMA user_version").fetchone()[0]
-            if version != FORMAT_VERSION:
-                advice = "Upgrade filterd" if version else "Restore it, or remove it"
-                raise FilterdError(f"the label store {path} has format {version}. {advice}.")
-            yield LabelStore(database)
-    except sqlite3.Error as error:
-        raise FilterdError(f"cannot use the label store {path}: {error}.") from None
-
-
-def _create(path: Path) -> None:
-    """It appears whole, and if several processes make one at once, the first stands."""
-    with NamedTemporaryFile(dir=path.parent, prefix=".labels.") as file:
-        draft = Path(file.name)
-        with _connect(draft) as database:
-            database.executescript(_SCHEMA)
-        give_to_folder_owner(draft)
-        with suppress(FileExistsError):
-            path.hardlink_to(draft)
-
-
-def _connect(path: Path) -> closing[sqlite3.Connection]:
-    return closing(sqlite3.connect(path, timeout=_LOCK_WAIT_SECONDS, isolation_level=None))
+    with open_database(path) as database:
+        yield LabelStore(database)

@@ -1,3 +1,4 @@
+import lzma
 import sqlite3
 import zlib
 from collections import Counter
@@ -12,6 +13,7 @@ from filterd import FilterdError
 from filterd.feedback.labels import Label
 from filterd.feedback.stamp import Stamp
 from filterd.feedback.store import Cell, open_store
+from tests.support.programs import PROJECT
 
 
 def label(number, actual, reporter="", model="m", predicted="ham"):
@@ -46,9 +48,8 @@ def test_an_unstamped_message_is_kept_but_not_counted(tmp_path):
     with open_store(tmp_path / "labels") as store:
         store.record(Label("key", b"raw", None, "", "spam"))
         assert not store.confusion()
-    with closing(sqlite3.connect(tmp_path / "labels")) as database:
-        [(actual, content)] = database.execute("SELECT actual, zlib_content FROM messages")
-    assert (actual, zlib.decompress(content)) == ("spam", b"raw")
+        [kept] = store.labelled()
+    assert (kept.actual, kept.raw, kept.source, kept.model) == ("spam", b"raw", "operator", None)
 
 
 def test_writers_that_meet_at_a_new_store_lose_nothing(tmp_path):
@@ -65,6 +66,28 @@ def test_writers_that_meet_at_a_new_store_lose_nothing(tmp_path):
 
 def test_a_newer_store_is_refused(tmp_path):
     with closing(sqlite3.connect(tmp_path / "labels")) as database:
-        database.execute("PRAGMA user_version = 2")
-    with pytest.raises(FilterdError, match="format 2"), open_store(tmp_path / "labels"):
+        database.execute("PRAGMA user_version = 3")
+    with pytest.raises(FilterdError, match="format 3"), open_store(tmp_path / "labels"):
         pass
+
+
+def test_a_store_of_format_1_is_upgraded_whole_by_whoever_comes_first(tmp_path):
+    path, released = tmp_path / "labels", PROJECT / "tests/released/format-1/labels.sqlite.xz"
+    path.write_bytes(lzma.decompress(released.read_bytes()))
+    with closing(sqlite3.connect(path)) as old:
+        rows = old.execute("SELECT key, actual, model, zlib_content FROM messages").fetchall()
+        reports = old.execute("SELECT message, reporter, actual FROM reports").fetchall()
+
+    def read(_number):
+        with open_store(path) as store:
+            votes = [(row[0], *vote[:2]) for row in rows for vote in store.votes(row[0])]
+            return list(store.labelled()), votes, store.totals()
+
+    with ThreadPoolExecutor(4) as pool:
+        for kept, votes, totals in pool.map(read, range(4)):
+            assert {(k.key, k.actual, k.model, k.raw) for k in kept} == {
+                (*row[:3], zlib.decompress(row[3])) for row in rows
+            }
+            assert sorted(votes) == sorted(reports)
+            assert totals.sources == Counter((k.source, k.actual) for k in kept)
+            assert totals.confusion.total() == 1
