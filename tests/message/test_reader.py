@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from filterd.message import limits
+from filterd.message.folding import fold
 from filterd.message.html import Link
 from filterd.message.reader import Attachment, read_message
 
@@ -46,8 +47,8 @@ def test_what_the_standard_library_writes_is_read_back(text, encoding):
     written.set_content(text, cte=encoding)
     written.add_attachment(b"\0", "application", "pdf", filename="Größe.pdf")
     message = read_message(written.as_bytes())
-    assert message.text == " ".join(text.split())
-    assert message.subject.replace(" ", "") == "".join(text.split())
+    assert message.text == " ".join(fold(text).split())
+    assert message.subject.replace(" ", "") == "".join(fold(" ".join(text.split())).split())
     assert message.attachments == [Attachment("Größe.pdf", "application/pdf")]
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from filterd.message.decoding import decode_field
+from filterd.message.folding import unmask
 from filterd.message.reader import Message
 from filterd.model.signals.domains import COMMON_LINK_OWNERS, Host, are_related, read_host
 from filterd.model.signals.phrases import topics_in
@@ -27,6 +28,7 @@ class Address:
     name: str
     mailbox: str
     host: Host
+    disguises: int
 
     @property
     def is_server(self) -> bool:
@@ -91,6 +93,6 @@ def _address(field: bytes) -> Address | None:
     found = bracketed[-1] if bracketed else _BARE_ADDRESS.search(field)
     if not found:
         return None
-    name = decode_field(field[: found.start()]).strip("\"' ")[:_LINE_CHARACTERS]
+    name, disguises = unmask(decode_field(field[: found.start()]).strip("\"' "))
     mailbox, host = (part.decode(errors="replace") for part in found.groups())
-    return Address(name, mailbox.lower(), read_host(host))
+    return Address(name[:_LINE_CHARACTERS], mailbox.lower(), read_host(host), disguises)

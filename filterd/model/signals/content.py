@@ -9,10 +9,6 @@ _RISKY_ENDINGS = tuple(
     ".ace .bat .cab .cmd .docm .exe .hta .htm .html .img .iso .jar .lnk .one .pif .scr .shtml"
     " .vbs .wsf .xlsm".split()
 )
-# Invisible characters count only inside words: newsletters pad their previews with runs of them.
-_DISGUISE = re.compile(
-    r"[\u0400-\u04ff\u200b-\u200d\u2060-\u2064\ufeff](?<=[a-zA-Z].)[a-zA-Z]|[\U0001d400-\U0001d7ff]{4}"
-)
 _LEAST_DISGUISES = 5
 _PLACEHOLDER = re.compile(
     r"[\[{%#]{1,2}-?(?:e-?mail|f?name|first_?name|domain|user)-?[\]}%#]", re.I
@@ -32,8 +28,7 @@ def risky_attachment(clues: Clues) -> bool:
 
 def disguised_text(clues: Clues) -> bool:
     """Words are spelt with look-alike or invisible letters."""
-    text = clues.opening
-    return not text.isascii() and len(_DISGUISE.findall(text)) >= _LEAST_DISGUISES
+    return clues.message.disguises >= _LEAST_DISGUISES
 
 
 def attachment_instead_of_text(clues: Clues) -> bool:

@@ -10,11 +10,6 @@ _DATE = re.compile(
 )
 _IMPOSSIBLE_ZONE = re.compile(rb"\s[+-](?:1[5-9]\d\d|[2-9]\d{3}|\d\d[6-9]\d)\b")
 _NO_RECIPIENT = re.compile(rb"undisclosed|^\W{0,2}recipients\b", re.IGNORECASE)
-_DISGUISED = re.compile(
-    # Mathematical, circled and small-capital letters; Cyrillic or invisible ones in a Latin word.
-    r"[\U0001d400-\U0001d7ff\u24b6-\u24e9\U0001f130-\U0001f169\u1d00-\u1d22]"
-    r"|[a-zA-Z][\u0400-\u04ff\u200b-\u200f\u2060-\u2064\ufeff\u034f]{1,9}[a-zA-Z]"
-)
 _BROKEN_UP = re.compile(r"(?:\b[A-Za-z][._*-]){4}[A-Za-z]\b")
 _ADDRESS = re.compile(r"\w@[\w-]+\.[a-zA-Z]{2}")
 _CLAMOUR = re.compile(r"[!$]{2}|![^!]*+![^!]*+!|[\u26a0\u2757\u203c\u26d4\U0001f6a8\U0001f514]")
@@ -24,7 +19,8 @@ _NOISE = re.compile(r"[a-z][A-Z]{1,3}[a-z]{1,2}[A-Z]{1,3}[a-z]{1,2}[A-Z]|[a-z]_[
 def disguised_letters(clues: Clues) -> bool:
     """The subject or the sender's name is spelt so that a filter cannot read it."""
     text = f"{clues.sender.name if clues.sender else ''} {clues.subject}"
-    return bool(_BROKEN_UP.search(text) or (not text.isascii() and _DISGUISED.search(text)))
+    disguises = clues.message.subject_disguises + (clues.sender.disguises if clues.sender else 0)
+    return bool(disguises or _BROKEN_UP.search(text))
 
 
 def header_malformed(clues: Clues) -> bool:
