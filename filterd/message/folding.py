@@ -15,6 +15,7 @@ _OVERRIDDEN = re.compile(f"{RIGHT_TO_LEFT}([^{END_OF_OVERRIDE}\n]*+)")
 # Vietnamese puts two accents on a letter, and pointed Hebrew four marks.
 _MOST_ACCENTS, _MOST_MARKS = 2, 4
 _NEARBY_WORDS = 3
+_NO_BASE = letters.LATIN | letters.MARK
 _LOOK_ALIKE = letters.TWIN | letters.SIMILAR
 _OTHER_ALPHABET = _LOOK_ALIKE | letters.FOREIGN
 
@@ -90,7 +91,7 @@ def _is_stray_mark(kinds: Kinds) -> NDArray[np.bool_]:
     """An accent that NFKC could not join to its letter, or another script's mark on a Latin one."""
     is_mark = kinds & letters.MARK > 0
     bases = np.maximum.accumulate(np.where(is_mark, 0, np.arange(len(kinds))))
-    is_stray: NDArray[np.bool_] = (kinds & letters.ACCENT | kinds[bases] & letters.LATIN) > 0
+    is_stray: NDArray[np.bool_] = (kinds & letters.ACCENT | kinds[bases] & _NO_BASE) > 0
     return is_mark & is_stray
 
 
