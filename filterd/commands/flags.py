@@ -7,7 +7,7 @@ from filterd import __version__
 from filterd.server.settings import Settings
 
 _FLAGS = {
-    "listen": ("HOST:PORT", "where mail comes in"),
+    "listen": ("HOST:PORT", "where mail comes in; unix:PATH for a Unix socket"),
     "relay": ("HOST:PORT", "the next server"),
     "metrics": ("HOST:PORT", "serve /metrics here (default: nowhere)"),
     "model": ("FILE", "the model (default: the state's active one, else the starter)"),
@@ -15,11 +15,36 @@ _FLAGS = {
     "max_false_positive_rate": ("RATE", "how much good mail may be flagged: 0.001 or 0.1%%"),
     "trusted_authserv_id": ("NAME", "the verifier whose Authentication-Results are believed"),
     "workers": ("N", "worker processes"),
-    "position": ("WHERE", "after-queue or before-queue"),
+    "position": ("WHERE", "after-queue, before-queue or front"),
+    "protocol": ("NAME", "smtp or lmtp, both in and out"),
     "trusted_clients": ("NETWORKS", "who may connect, with commas between"),
+    "proxy_protocol_from": ("NETWORKS", "the balancers that send a PROXY header"),
+    "pass_client": ("HOW", "tell the next server the client's address: xclient or proxy"),
+    "hostname": ("NAME", "the name in our greeting"),
+    "tls_cert": ("FILE", "offer STARTTLS with this certificate chain"),
+    "tls_key": ("FILE", "its private key"),
+    "relay_tls": ("", "require verified STARTTLS of the next server"),
+    "relay_tls_ca": ("FILE", "the authorities for that (default: the system's)"),
+    "relay_tls_name": ("NAME", "the name on its certificate (default: the host in --relay)"),
+    "user": ("NAME", "drop root and become this user once the ports are bound"),
+    "log_format": ("FORMAT", "text or json"),
+    "refuse_above": ("SCORE", "refuse spam that scores this much or more"),
+    "tag_subject": ("TEXT", "put this before the subject of spam; it breaks DKIM"),
+    "shadow": ("", "write X-Filterd-* fields, and leave another filter's X-Spam-* alone"),
+    "max_memory_bytes": ("N", "the most mail that is held at once"),
+    "max_command_bytes": ("N", "the longest command"),
+    "max_recipients": ("N", "recipients of one message"),
+    "max_errors": ("N", "wrong or useless commands between two messages"),
+    "max_hops": ("N", "Received fields in a message that is not in a loop"),
+    "max_connections": ("N", "connections in all"),
+    "max_connections_per_client": ("N", "from one address (default: 50, unless it is trusted)"),
     "max_message_bytes": ("N", "the largest message that is taken"),
     "relay_timeout": ("SECONDS", "how long the next server may take to answer"),
     "idle_timeout": ("SECONDS", "how long a connection may be silent"),
+    "session_timeout": ("SECONDS", "how long a connection may last"),
+    "scan_timeout": ("SECONDS", "CPU time to score a message, which then passes unscored"),
+    "worker_timeout": ("SECONDS", "how long a worker may be stuck before it is replaced"),
+    "relay_reuse_timeout": ("SECONDS", "how long a spare connection to the next server is kept"),
 }
 
 
@@ -27,9 +52,13 @@ def add_settings(parser: argparse.ArgumentParser, *names: str) -> None:
     defaults = Settings()
     for name in names:
         metavar, meaning = _FLAGS[name]
-        if (default := getattr(defaults, name)) is not None:
+        flag, default = f"--{name.replace('_', '-')}", getattr(defaults, name)
+        if isinstance(default, bool):
+            parser.add_argument(flag, action=argparse.BooleanOptionalAction, help=meaning)
+            continue
+        if default is not None:
             meaning += f" (default: {default})".replace("%", "%%")
-        parser.add_argument(f"--{name.replace('_', '-')}", metavar=metavar, help=meaning)
+        parser.add_argument(flag, metavar=metavar, help=meaning)
     parser.add_argument("--config", metavar="FILE", help="a TOML file of settings")
 
 

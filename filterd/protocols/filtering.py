@@ -3,25 +3,49 @@
 import logging
 import time
 import traceback
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
+from filterd.errors import FilterdError
 from filterd.feedback.keys import Keyring
 from filterd.feedback.stamp import content_digest, new_stamp, stamp_field
 from filterd.message.reader import read_message
-from filterd.message.stamping import Field
+from filterd.message.stamping import SHADOW_NAMES, Field, stamp
+from filterd.message.tagging import with_tag
 from filterd.model.scoring import Model
 from filterd.model.verdict import Verdict, unscored_fields, verdict_fields
 
 log = logging.getLogger(__name__)
 
 # accepted, deferred and refused are the next server's 2xx, 4xx and 5xx. failed: it gave no answer.
-Outcome = Literal["accepted", "deferred", "refused", "failed", "oversize"]
+# The rest are our own doing: refuse_above, max_message_bytes, max_memory_bytes and max_hops.
+Outcome = Literal[
+    "accepted", "deferred", "refused", "failed", "rejected", "oversize", "overloaded", "looping"
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Actions:
+    """The settings of the same names."""
+
+    refuse_above: float | None = None
+    tag_subject: str | None = None
+    shadow: bool = False
+
+    def __post_init__(self) -> None:
+        if self.shadow and (self.refuse_above or self.tag_subject):
+            raise FilterdError("shadow only watches. Leave out refuse_above and tag_subject.")
+        if self.tag_subject and not (self.tag_subject.isprintable() and self.tag_subject.strip()):
+            raise FilterdError("tag_subject must be one line of visible text, such as [SPAM].")
+
+
+NO_ACTIONS = Actions()
 
 
 @dataclass(frozen=True, slots=True)
 class Filtered:
-    """The fields to add. `verdict` is None if scoring failed."""
+    """What to do with a message. `verdict` is None if scoring failed."""
 
     fields: list[Field]
     seconds: float
@@ -29,13 +53,20 @@ class Filtered:
     model_id: str = ""
     delivery_id: str = ""
     message_id: bytes = b""
+    refuse: bool = False
+    tag: str | None = None
+    shadow: bool = False
+
+    def applied_to(self, raw: bytes) -> bytes:
+        """The CRLF message as it goes on."""
+        return stamp(with_tag(raw, self.tag) if self.tag else raw, self.fields, self.shadow)
 
 
 @dataclass(frozen=True, slots=True)
 class Envelope:
-    client: str
-    sender: str
-    recipients: int
+    client: str = ""
+    sender: str = ""
+    recipients: Sequence[str] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,23 +83,46 @@ class Delivery:
 class Service(Protocol):
     """What the daemon gives to an adapter."""
 
-    def filter(self, raw: bytes) -> Filtered: ...
+    def filter(self, raw: bytes, envelope: Envelope) -> Filtered: ...
     def report(self, delivery: Delivery) -> None: ...
     def report_relay_fault(self, cause: str) -> None: ...
 
 
-def filter_message(raw: bytes, model: Model, keyring: Keyring) -> Filtered:
+def filter_message(
+    raw: bytes, model: Model, keyring: Keyring, actions: Actions = NO_ACTIONS
+) -> Filtered:
     """Never raises: a fault of ours must not stop mail."""
     started = time.perf_counter()
     try:
         message = read_message(raw)
         verdict = model.judge(message)
-        stamp = new_stamp(model.id, verdict.label, content_digest(message.headers, message.body))
-        fields = [*verdict_fields(verdict, model.id), stamp_field(stamp, keyring)]
+        tag = actions.tag_subject if verdict.spam else None
+        # The stamp must fit the message as it is delivered.
+        sent = read_message(with_tag(raw, tag)) if tag else message
+        signed = new_stamp(model.id, verdict.label, content_digest(sent.headers, sent.body))
+        fields = [*verdict_fields(verdict, model.id), stamp_field(signed, keyring)]
     except Exception as error:
         # Its text may quote the mail, so only its kind and place are logged.
         place = traceback.extract_tb(error.__traceback__)[-1]
         log.error("scoring failed: %s at %s:%s", type(error).__name__, place.filename, place.lineno)
-        return Filtered(unscored_fields("error"), time.perf_counter() - started)
-    seconds, message_id = time.perf_counter() - started, message.headers.get(b"message-id")
-    return Filtered(fields, seconds, verdict, model.id, stamp.delivery_id, message_id)
+        reason = "timeout" if isinstance(error, TimeoutError) else "error"
+        return unscored(reason, actions, time.perf_counter() - started)
+    return Filtered(
+        _named(fields, actions),
+        time.perf_counter() - started,
+        verdict,
+        model.id,
+        signed.delivery_id,
+        message.headers.get(b"message-id"),
+        refuse=actions.refuse_above is not None and verdict.rounded_score >= actions.refuse_above,
+        tag=tag,
+        shadow=actions.shadow,
+    )
+
+
+def unscored(reason: str, actions: Actions, seconds: float = 0.0) -> Filtered:
+    return Filtered(_named(unscored_fields(reason), actions), seconds, shadow=actions.shadow)
+
+
+def _named(fields: list[Field], actions: Actions) -> list[Field]:
+    return [(SHADOW_NAMES[name], value) for name, value in fields] if actions.shadow else fields

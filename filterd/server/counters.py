@@ -6,7 +6,7 @@ from typing import get_args
 
 from filterd.protocols.filtering import Delivery, Outcome
 
-PROTOCOLS = ("smtp",)
+PROTOCOLS = ("smtp", "lmtp")
 VERDICTS = ("ham", "spam", "unscored")
 OUTCOMES: tuple[str, ...] = get_args(Outcome)
 _SECONDS = (0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 5, 30, float("inf"))
@@ -47,7 +47,7 @@ class Row:
         self._observe("scoring", filtered.seconds)
         self._observe("relay", delivery.relay_seconds)
         # Deferred mail comes again, and would count each time.
-        if delivery.outcome == "accepted":
+        if delivery.outcome in ("accepted", "rejected"):
             verdict = filtered.verdict.label if filtered.verdict else "unscored"
             self._add(("messages", verdict, delivery.protocol))
 

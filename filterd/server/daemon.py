@@ -2,99 +2,85 @@
 
 import gc
 import logging
-import socket
+import signal
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from functools import partial
-from ipaddress import ip_address
 
-from filterd.errors import FilterdError
-from filterd.protocols.addresses import Address
-from filterd.protocols.smtp.conversation import ProxyOptions
+from filterd.protocols.occupancy import Occupancy
 from filterd.server.counters import Counters
-from filterd.server.logs import start_logging
 from filterd.server.metrics import DaemonCollector, serve_metrics
+from filterd.server.privileges import allow_connections, drop_root
 from filterd.server.reload import ModelWatch
 from filterd.server.settings import Settings
+from filterd.server.setup import LiveSetup
+from filterd.server.sockets import bound_address, listen, refuse_loop
 from filterd.server.supervisor import Supervisor
+from filterd.server.watchdog import Watchdog
 from filterd.server.worker import Worker
 from filterd.state import State
 
 log = logging.getLogger(__name__)
 
 
-def serve(settings: Settings) -> None:
-    start_logging()
-    state = State(settings.state)
-    state.prepare()
-    keyring, watch = state.signing_keyring(), ModelWatch(settings.model, state)
-    options, counters, supervisor = _options(settings), Counters(settings.workers), Supervisor()
-
-    def carry_on() -> bool:
-        watch.refresh()
-        return supervisor.is_wanted()
-
+def serve(load_settings: Callable[[], Settings]) -> None:
+    setup = LiveSetup(load_settings)
+    settings, supervisor = setup.current.settings, Supervisor()
     with ExitStack() as stack:
         stack.callback(supervisor.stop)
-        listener = stack.enter_context(_listen(settings.listen, "--listen"))
-        _refuse_loop(listener, settings.relay)
-        jobs: dict[str, Callable[[], None]] = {
-            f"worker {number + 1}": partial(
-                Worker(options, watch, keyring, counters.row(number)).run, listener, carry_on
-            )
-            for number in range(settings.workers)
+        sockets = {
+            name: stack.enter_context(listen(row.address, f"--{name.replace('_', '-')}", row.group))
+            for name, row in setup.current.listeners.items()
         }
-        if settings.metrics:
-            scrapes = stack.enter_context(_listen(settings.metrics, "--metrics"))
+        scrapes = settings.metrics and stack.enter_context(listen(settings.metrics, "--metrics"))
+        if "listen" in sockets:
+            refuse_loop(bound_address(sockets["listen"]), settings.relay)
+        allow_connections(settings.max_connections)
+        drop_root(settings)
+
+        state = State(settings.state)
+        state.prepare()
+        keyring, watch = state.signing_keyring(), ModelWatch(settings.model, state)
+        counters, watchdog = Counters(settings.workers), Watchdog(settings.workers)
+        occupancy = Occupancy(settings.workers)
+
+        def carry_on() -> bool:
+            watch.refresh()
+            if supervisor.take_reload_signal():
+                setup.reload()
+            return supervisor.is_wanted()
+
+        def oversee() -> None:
+            watch.refresh(quietly=False)
+            if supervisor.take_reload_signal() and setup.reload(quietly=False):
+                for name in jobs:
+                    supervisor.send_signal(name, signal.SIGHUP)
+            for number in watchdog.take_stuck(setup.current.settings.worker_timeout):
+                log.error("worker %d is stuck", number + 1)
+                supervisor.send_signal(f"worker {number + 1}", signal.SIGKILL)
+
+        jobs: dict[str, Callable[[], None]] = {}
+        for number in range(settings.workers):
+            counts = counters.row(number)
+            worker = Worker(number, setup, watch, keyring, counts, occupancy, watchdog)
+            jobs[f"worker {number + 1}"] = partial(worker.run, sockets, carry_on)
+        if scrapes:
             collector = DaemonCollector(counters, watch, state.labels)
             jobs["metrics"] = partial(serve_metrics, scrapes, collector, carry_on)
-            log.info("metrics on http://%s/metrics", _address(scrapes))
+            log.info("metrics on http://%s/metrics", bound_address(scrapes))
         watch.announce()
-        log.info(
-            "listening on %s, relaying to %s, position=%s workers=%d state=%s",
-            *(_address(listener), settings.relay, settings.position, settings.workers, state.root),
-        )
+        for name, listener in reversed(sockets.items()):
+            where = bound_address(listener)
+            if name == "listen":
+                log.info(
+                    "listening on %s, relaying to %s, %s", where, settings.relay, _say(settings)
+                )
+            else:
+                log.info("%s on %s", name, where)
         gc.freeze()  # Collections would otherwise copy the pages that workers share.
-        supervisor.run(jobs, partial(watch.refresh, quietly=False))
+        supervisor.run(jobs, oversee)
         log.info("stopping once the messages on their way are through")
 
 
-def _options(settings: Settings) -> ProxyOptions:
-    return ProxyOptions(
-        relay=settings.relay,
-        trusted_clients=settings.trusted_clients,
-        after_queue=settings.position == "after-queue",
-        max_message_bytes=settings.max_message_bytes,
-        relay_timeout=settings.relay_timeout,
-        idle_timeout=settings.idle_timeout,
-    )
-
-
-def _listen(address: Address, flag: str) -> socket.socket:
-    family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
-    try:
-        return socket.create_server(
-            (address.host, address.port), family=family, backlog=socket.SOMAXCONN
-        )
-    except OSError as error:
-        cause = str(error.strerror).partition(" (while")[0]
-        raise FilterdError(f"cannot listen on {address}: {cause}. Pass another {flag}.") from None
-
-
-def _address(listener: socket.socket) -> Address:
-    return Address(*listener.getsockname()[:2])
-
-
-def _refuse_loop(listener: socket.socket, relay: Address) -> None:
-    own = _address(listener)
-    if relay.port != own.port:
-        return
-    with suppress(socket.gaierror):
-        host = ip_address(own.host)
-        targets = [ip_address(found[4][0]) for found in socket.getaddrinfo(relay.host, None)]
-        if any(
-            target == host or (host.is_unspecified and target.is_loopback) for target in targets
-        ):
-            raise FilterdError(
-                f"--relay {relay} is filterd itself. Pass the next server's address."
-            )
+def _say(settings: Settings) -> str:
+    return f"position={settings.position} workers={settings.workers} state={settings.state}"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from filterd.errors import FilterdError
 from filterd.model.file import load_model
-from filterd.model.scoring import STARTER_LEARNER
+from filterd.model.scoring import STARTER_LEARNER, Model
 from filterd.state import State
 
 log = logging.getLogger(__name__)
@@ -17,7 +17,7 @@ class ModelWatch:
     def __init__(self, named: Path | None, state: State) -> None:
         self._path = named or state.active_model
         self._seen = self._signature()
-        self.model = load_model(named or state.model_in_force())
+        self.model = _warmed_up(load_model(named or state.model_in_force()))
 
     def refresh(self, quietly: bool = True) -> None:
         signature = self._signature()
@@ -25,7 +25,7 @@ class ModelWatch:
             return
         self._seen = signature
         try:
-            self.model = load_model(self._path)
+            self.model = _warmed_up(load_model(self._path))
         except FilterdError as error:
             if not quietly:
                 log.error("refused a new model, and kept %s: %s", self.model.id, error)
@@ -49,3 +49,9 @@ class ModelWatch:
         except OSError:
             return None
         return status.st_ino, status.st_size, status.st_ctime_ns
+
+
+def _warmed_up(model: Model) -> Model:
+    """What scoring imports on first use must not count against a message's scan_timeout."""
+    model.score("Content-Type: text/html\n\n<a href=http://example.org>Grüße</a>".encode())
+    return model

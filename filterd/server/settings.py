@@ -19,6 +19,8 @@ _PREFIX = "FILTERD_"
 _OTHER_VARIABLES = ("FILTERD_CONFIG", "FILTERD_CORPORA")
 
 Seconds = Annotated[float, Meta(gt=0, le=86400)]
+Count = Annotated[int, Meta(ge=1)]
+HostName = Annotated[str, Meta(pattern=r"^[A-Za-z0-9_.:-]{1,253}\Z")]
 
 
 class Settings(msgspec.Struct, frozen=True):
@@ -32,12 +34,42 @@ class Settings(msgspec.Struct, frozen=True):
     max_false_positive_rate: Rate = Rate(0.001)
     trusted_authserv_id: str | None = None
     workers: Annotated[int, Meta(ge=1, le=256)] = 2
-    position: Literal["after-queue", "before-queue"] = "after-queue"
+    position: Literal["after-queue", "before-queue", "front"] = "after-queue"
+    protocol: Literal["smtp", "lmtp"] = "smtp"
     trusted_clients: Networks = Networks(["127.0.0.0/8", "::1"])
-    max_message_bytes: Annotated[int, Meta(ge=1)] = 100 * 1024 * 1024
+    proxy_protocol_from: Networks | None = None
+    pass_client: Literal["xclient", "proxy"] | None = None
+    hostname: HostName | None = None
+    tls_cert: Path | None = None
+    tls_key: Path | None = None
+    relay_tls: bool = False
+    relay_tls_ca: Path | None = None
+    relay_tls_name: HostName | None = None
+    user: str | None = None
+    log_format: Literal["text", "json"] = "text"
+    refuse_above: Annotated[float, Meta(ge=5)] | None = None
+    tag_subject: Annotated[str, Meta(min_length=1, max_length=40)] | None = None
+    shadow: bool = False
+    max_message_bytes: Count = 100 * 1024 * 1024
+    max_memory_bytes: Count = 256 * 1024 * 1024
+    max_command_bytes: Annotated[int, Meta(ge=512, le=65536)] = 8192
+    max_recipients: Count = 10_000
+    max_errors: Count = 100
+    max_hops: Count = 50
+    max_connections: Count = 2000
+    max_connections_per_client: Count | None = None
     # Before the queue, Postfix waits 100 s for each of our replies, and keeps us waiting for 300.
     relay_timeout: Seconds = 90.0
     idle_timeout: Seconds = 360.0
+    session_timeout: Seconds = 3600.0
+    scan_timeout: Seconds = 0.8
+    worker_timeout: Annotated[float, Meta(ge=1, le=86400)] = 10.0
+    relay_reuse_timeout: Annotated[float, Meta(ge=0, le=60)] = 2.0
+
+
+_PATHS = [
+    name for name, kind in Settings.__annotations__.items() if Path in (kind, *get_args(kind))
+]
 
 
 def load_settings(flags: Mapping[str, Any]) -> Settings:
@@ -57,7 +89,8 @@ def load_settings(flags: Mapping[str, Any]) -> Settings:
         try:
             values[name] = msgspec.convert(value, types[name], strict=False, dec_hook=_parse)
         except msgspec.ValidationError as error:
-            choices = [kind for kind in get_args(types[name]) if isinstance(kind, str)]
+            kinds = [one for kind in get_args(types[name]) for one in get_args(kind) or [kind]]
+            choices = [kind for kind in kinds if isinstance(kind, str)]
             cause = f"expected {' or '.join(choices)}" if choices else str(error).replace("`", "")
             raise FilterdError(f"{source} cannot be {value!r}: {cause}.") from None
     return Settings(**values)
@@ -70,7 +103,7 @@ def _from_file(path: Path) -> Iterator[tuple[str, str, object]]:
         raise FilterdError(f"{path} is not TOML in UTF-8: {error}.") from None
     for key, value in table.items():
         name = key.lower().replace("-", "_")
-        if name in ("model", "state") and isinstance(value, str) and value:
+        if name in _PATHS and isinstance(value, str) and value:
             value = str(path.parent / Path(value).expanduser())
         yield f"{key} in {path}", name, value
 

@@ -21,12 +21,24 @@ class Supervisor:
         self._children: dict[int, str] = {}
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, self._on_stop_signal)
-        # Models are picked up unasked, and a habit of other daemons must not kill this one.
-        signal.signal(signal.SIGHUP, signal.SIG_IGN)
+        self._is_told_to_reload = False
+        signal.signal(signal.SIGHUP, self._on_reload_signal)
 
     def is_wanted(self) -> bool:
         """For a child to ask on each tick. An orphan stops, or it would hold the ports."""
         return not self._is_stopping and os.getppid() == self._pid
+
+    def take_reload_signal(self) -> bool:
+        """Whether this process got SIGHUP since it last asked."""
+        if not self._is_told_to_reload:
+            return False
+        self._is_told_to_reload = False
+        return True
+
+    def send_signal(self, name: str, number: int) -> None:
+        for pid, found in self._children.items():
+            if found == name:
+                os.kill(pid, number)
 
     def run(self, jobs: Mapping[str, Callable[[], None]], on_tick: Callable[[], None]) -> None:
         """Keep one process running for each job, until a signal says to stop."""
@@ -74,3 +86,6 @@ class Supervisor:
 
     def _on_stop_signal(self, _number: int, _frame: object) -> None:
         self._is_stopping = True
+
+    def _on_reload_signal(self, _number: int, _frame: object) -> None:
+        self._is_told_to_reload = True

@@ -4,56 +4,87 @@ import asyncio
 import logging
 import socket
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
 
 import uvloop
 
 from filterd.feedback.keys import Keyring
-from filterd.protocols.filtering import Delivery, Filtered, filter_message
-from filterd.protocols.smtp.conversation import ProxyOptions
-from filterd.protocols.smtp.server import ProxySession
+from filterd.protocols.filtering import Delivery, Envelope, Filtered, filter_message, unscored
+from filterd.protocols.occupancy import Occupancy
+from filterd.protocols.session import Session, Site
 from filterd.server.counters import Row
-from filterd.server.logs import describe, quoted
+from filterd.server.logs import log_delivery, quoted
 from filterd.server.reload import ModelWatch
+from filterd.server.setup import LiveSetup
 from filterd.server.supervisor import GRACE_SECONDS, TICK_SECONDS
+from filterd.server.watchdog import Watchdog
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Worker:
-    options: ProxyOptions
+    number: int
+    setup: LiveSetup
     watch: ModelWatch
     keyring: Keyring
     counts: Row
+    occupancy: Occupancy
+    watchdog: Watchdog
+    sessions: set[Session] = field(default_factory=set)
 
-    def filter(self, raw: bytes) -> Filtered:
-        return filter_message(raw, self.watch.model, self.keyring)
+    def filter(self, raw: bytes, envelope: Envelope) -> Filtered:
+        setup = self.setup.current
+        try:
+            if not self.watchdog.begin(raw, setup.settings.scan_timeout):
+                return unscored("crash", setup.actions)
+            return filter_message(raw, self.watch.model, self.keyring, setup.actions)
+        except TimeoutError:
+            return unscored("timeout", setup.actions, setup.settings.scan_timeout)
+        finally:
+            self.watchdog.end()
 
     def report(self, delivery: Delivery) -> None:
         self.counts.count_delivery(delivery)
-        log.info(describe(delivery))
+        log_delivery(delivery)
 
     def report_relay_fault(self, cause: str) -> None:
         self.counts.count_relay_fault()
-        log.warning("told a client to retry: relay=%s fault=%s", self.options.relay, quoted(cause))
+        relay = self.setup.current.settings.relay
+        log.warning("told a client to retry: relay=%s fault=%s", relay, quoted(cause))
 
-    def run(self, listener: socket.socket, carry_on: Callable[[], bool]) -> None:
-        uvloop.run(self._serve(listener, carry_on))
+    def run(self, sockets: Mapping[str, socket.socket], carry_on: Callable[[], bool]) -> None:
+        self.occupancy.take_row(self.number)
+        self.watchdog.take_row(self.number)
+        uvloop.run(self._serve(sockets, carry_on))
 
-    async def _serve(self, listener: socket.socket, carry_on: Callable[[], bool]) -> None:
-        sessions: set[ProxySession] = set()
-        server = await asyncio.get_running_loop().create_server(
-            lambda: ProxySession(self.options, self, sessions),
-            sock=listener,
-            backlog=socket.SOMAXCONN,
-        )
+    async def _serve(
+        self, sockets: Mapping[str, socket.socket], carry_on: Callable[[], bool]
+    ) -> None:
+        serve = partial(asyncio.get_running_loop().create_server, backlog=socket.SOMAXCONN)
+        servers = [
+            await serve(partial(self._session, name), sock=sock) for name, sock in sockets.items()
+        ]
         while carry_on():
-            await asyncio.sleep(TICK_SECONDS)
-        server.close()
+            await self._tick()
+        for server in servers:
+            server.close()
         deadline = time.monotonic() + GRACE_SECONDS
-        while sessions and time.monotonic() < deadline:
-            for session in list(sessions):
+        while self.sessions and time.monotonic() < deadline:
+            for session in list(self.sessions):
                 session.stop()
-            await asyncio.sleep(TICK_SECONDS / 4)
+            await self._tick()
+
+    def _session(self, listener: str) -> Session:
+        setup = self.setup.current
+        site = Site(self, setup.limits, self.occupancy, self.sessions)
+        return setup.listeners[listener].session(site)
+
+    async def _tick(self) -> None:
+        self.watchdog.beat()
+        now = time.monotonic()
+        for session in list(self.sessions):
+            session.tick(now)
+        await asyncio.sleep(TICK_SECONDS)

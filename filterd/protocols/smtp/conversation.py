@@ -9,8 +9,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 
-from filterd.message.stamping import stamp
-from filterd.protocols.addresses import Address, Networks
+from filterd.protocols.addresses import Address
 from filterd.protocols.filtering import Delivery, Envelope, Outcome, Service
 from filterd.protocols.smtp.data import DataReader, encode_data
 from filterd.protocols.smtp.extensions import offered_extensions
@@ -24,12 +23,10 @@ _PATH = re.compile(rb"<([^>]*)>")
 @dataclass(frozen=True)
 class ProxyOptions:
     relay: Address
-    trusted_clients: Networks
     # After the queue, a 5xx or a small SIZE of ours would bounce mail that was already accepted.
     after_queue: bool
     max_message_bytes: int
     relay_timeout: float
-    idle_timeout: float
 
 
 class Conversation:
@@ -37,7 +34,7 @@ class Conversation:
         self._options, self._service, self._client, self._name = options, service, client, name
         self._relay = Relay(options.relay_timeout)
         self._sender: bytes | None = None
-        self.recipients = 0
+        self.recipients: list[str] = []
         self.extensions: list[bytes] = []
 
     @property
@@ -58,13 +55,14 @@ class Conversation:
         reply = await self._relay.command(b"%s %s" % (verb, argument))
         if reply.is_positive and verb == b"MAIL":
             path = _PATH.search(argument)
-            self._sender, self.recipients = path[1] if path else argument, 0
+            self._sender, self.recipients = path[1] if path else argument, []
         elif reply.is_positive and verb == b"RCPT" and self.in_transaction:
-            self.recipients += 1
+            path = _PATH.search(argument)
+            self.recipients.append((path[1] if path else argument).decode(errors="replace"))
         return reply
 
     async def reset(self) -> None:
-        self._sender, self.recipients = None, 0
+        self._sender, self.recipients = None, []
         # If this fails nothing is lost: the next command gets a new connection.
         with suppress(RelayError):
             if not (await self._relay.command(b"RSET")).is_positive:
@@ -85,8 +83,8 @@ class Conversation:
             self._service.report(Delivery("smtp", envelope, data.size, "oversize", str(reply)))
             return reply
         message = data.take_message()
-        filtered = self._service.filter(message)
-        message = encode_data(stamp(message, filtered.fields))
+        filtered = self._service.filter(message, envelope)
+        message = encode_data(filtered.applied_to(message))
         started = time.perf_counter()
         outcome: Outcome = "failed"
         text = "the connection was closed before the next server answered"
@@ -94,7 +92,7 @@ class Conversation:
             reply = await self._relay.send_message(message)
             outcome, text = _OUTCOMES[reply.code // 100], str(reply)
         finally:
-            self._sender, self.recipients = None, 0
+            self._sender, self.recipients = None, []
             seconds = time.perf_counter() - started
             self._service.report(
                 Delivery("smtp", envelope, data.size, outcome, text, filtered, seconds)

@@ -1,0 +1,27 @@
+"""The table of what the workers serve. It is built again whenever the settings are reloaded."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from filterd.protocols.addresses import Address
+from filterd.protocols.session import Session, Site
+from filterd.protocols.smtp.server import ProxySession
+from filterd.server.proxy import proxy_options
+from filterd.server.settings import Settings
+
+
+@dataclass(frozen=True)
+class Listener:
+    address: Address
+    session: Callable[[Site], Session]
+    # Who alone may use a Unix socket.
+    group: str | None = None
+
+
+def listeners(settings: Settings) -> dict[str, Listener]:
+    """By the name of the setting that holds the address. Raise FilterdError for a bad set-up."""
+    table = {}
+    if settings.listen:
+        table["listen"] = Listener(settings.listen, partial(ProxySession, proxy_options(settings)))
+    return table
