@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+# The most that the daemon takes by default. Only a message's first part is ever scored.
+MAX_STORED_BYTES = 100 * 1024 * 1024
+
 
 @dataclass(frozen=True, slots=True)
 class Stored:

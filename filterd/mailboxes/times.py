@@ -26,6 +26,10 @@ def time_in_mbox_line(line: bytes) -> int | None:
     return _parse(_ZONE_THEN_YEAR.sub(rb"\2 \1", _WEEKDAY.split(line[:500])[-1]))
 
 
+def time_in_internal_date(written: bytes) -> int | None:
+    return _parse(written.replace(b"-", b" ", 2))
+
+
 def _parse(written: bytes) -> int | None:
     try:
         date = parsedate_tz(written.decode("latin-1"))

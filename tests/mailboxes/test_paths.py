@@ -1,25 +1,22 @@
-import gzip
+import io
 import mailbox
+import re
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from filterd.mailboxes import compression, mbox
 
 from filterd.mailboxes.paths import read_path
 from filterd.mailboxes.stored import Skipped, Stored
 from filterd.message.reader import read_message
 from tests.support.mail import HAM, message
+from tests.support.mailboxes import mail_in, write
 from tests.support.programs import SAMPLES
 
 SEPARATOR = b"From a@example.net Mon Mar  2 09:00:00 2026\n"
-
-
-def write(root, files):
-    for name, content in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_bytes(content)
-
-
-def mail_in(path, exclude=()):
-    return [found.raw for found in read_path(path, exclude) if isinstance(found, Stored)]
+LINES = [SEPARATOR, b"Subject: b\n", b"\n", b">From me\n", b"words\n"]
 
 
 def test_of_a_dovecot_maildir_only_the_mail_is_read(tmp_path):
@@ -42,14 +39,14 @@ def test_of_a_dovecot_maildir_only_the_mail_is_read(tmp_path):
 
 def test_a_folder_is_read_in_order_and_says_what_it_skips(tmp_path):
     files = {"10.eml": message("ten"), "9.eml": message("nine"), "old/cur/1": message("old")}
-    files |= {"notes.txt": b"Note: no mail\n", "a.gz": gzip.compress(HAM), "b": b"", ".x": HAM}
+    files |= {"notes.txt": b"Note: no mail\n", "a": b"CRYPTED\3\7", "b": b"", ".x": HAM}
     write(tmp_path, files)
     (tmp_path / "loop").symlink_to(tmp_path)
     (tmp_path / "gone").symlink_to("nowhere")
     assert mail_in(tmp_path) == [message("nine"), message("ten"), message("old")]
     assert [found.reason for found in read_path(tmp_path) if isinstance(found, Skipped)] == [
         "hidden",
-        "compressed or encrypted",
+        "encrypted by Dovecot's mail_crypt (read it over IMAP)",
         "empty",
         "not a regular file",
         "not mail (no mail header)",
@@ -84,3 +81,36 @@ def test_an_mbox_is_split_as_the_standard_library_splits_it():
 def test_an_mbox_splits_at_other_writers_separators(tmp_path, separator):
     write(tmp_path, {"box": (b"\n" + separator + b"Subject: a\n\ntext\n") * 3})
     assert [read_message(raw).subject for raw in mail_in(tmp_path)] == ["a"] * 3
+
+
+@pytest.mark.parametrize("length_is_true", [True, False])
+def test_a_content_length_counts_only_if_a_message_ends_there(tmp_path, length_is_true):
+    body = b"I was sent this:\n" + SEPARATOR + b"Subject: inner\n\ntext\n"
+    first = b"Subject: 1\nContent-Length: %d\n\n" % (len(body) - 9 * (not length_is_true)) + body
+    write(tmp_path, {"box": SEPARATOR + first + b"\n" + SEPARATOR + b"Subject: 2\n\n"})
+    subjects = [read_message(raw).subject for raw in mail_in(tmp_path)]
+    assert subjects == (["1", "2"] if length_is_true else ["1", "inner", "2"])
+
+
+@given(st.lists(st.lists(st.sampled_from(LINES)), min_size=1, max_size=6), st.integers(1, 200))
+def test_an_mbox_gives_back_what_was_put_in_wherever_blocks_end(bodies, block):
+    messages = [b"Subject: a\n\n" + b"".join(lines) for lines in bodies]
+    quoted = [re.sub(rb"(?m)^(>*From )", rb">\1", raw) for raw in messages]
+    content = b"".join(SEPARATOR + raw + b"\n" for raw in quoted)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(compression, "_BLOCK", block)
+        patch.setattr(mbox, "_LONGEST_HEADER", 100)
+        assert [found.raw for found in mbox.read_messages(io.BytesIO(content), "")] == messages
+
+
+def test_a_huge_message_is_cut_and_hides_none_after_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(mbox, "MAX_STORED_BYTES", 100_000)
+    write(tmp_path, {"box": SEPARATOR + HAM + b"x" * 5_000_000 + b"\n\n" + SEPARATOR + HAM})
+    huge, after = mail_in(tmp_path)
+    assert (huge[: len(HAM)], after) == (HAM, HAM)
+    assert len(huge) < 500_000
+
+
+def test_apple_mails_wrapping_is_taken_off(tmp_path):
+    write(tmp_path, {"7.emlx": b"%-10d\n" % len(HAM) + HAM + b"<?xml?><plist/>"})
+    assert mail_in(tmp_path) == [HAM]

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from filterd.errors import FilterdError
-from filterd.mailboxes.paths import is_maildir, only_mail, read_path
+from filterd.mailboxes.paths import only_mail, read_path
 from filterd.mailboxes.stored import Skipped, Stored
 from filterd.mailboxes.tables import read_table
 from filterd.mailboxes.times import time_in_header
+from filterd.mailboxes.tree import OnDisk, is_maildir
 from filterd.message.reader import Message, read_message
 from filterd_training.progress import track
 
@@ -134,4 +135,4 @@ def _why_empty(source: Path, skipped: list[Skipped]) -> str:
     if skipped:
         reasons = Counter(item.reason for item in skipped).most_common()
         return "skipped " + ", ".join(f"{count} as {reason}" for reason, count in reasons)
-    return f"it is a {'Maildir' if is_maildir(source) else 'folder'} with 0 messages"
+    return f"it is a {'Maildir' if is_maildir(OnDisk.at(source)) else 'folder'} with 0 messages"

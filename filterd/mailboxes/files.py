@@ -1,0 +1,46 @@
+"""List mbox files and loose messages. Their flags and times are inside, so they are read."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from filterd.mailboxes.folders import Entry, Flags, flags_named
+from filterd.mailboxes.paths import read_mail_file
+from filterd.mailboxes.stored import Skipped, Stored
+from filterd.mailboxes.times import time_in_header
+from filterd.mailboxes.tree import Node
+from filterd.message.headers import Headers
+from filterd.message.limits import MAX_HEADER_BYTES
+from filterd.message.reader import read_header
+
+_MOZILLA_STATUS = re.compile(rb"[0-9a-fA-F]{4}")
+_MOZILLA_READ, _MOZILLA_EXPUNGED = 0x1, 0x8
+_GMAIL_LABELS = {"spam": "$Junk", "trash": "\\Deleted", "opened": "\\Seen"}
+_GMAIL_LABELS |= dict.fromkeys(["sent", "draft", "drafts", "chat"], "\\Draft")
+
+
+def list_files(files: Iterable[Node], is_mbox: bool) -> Iterator[Entry | Skipped]:
+    for node in files:
+        for found in read_mail_file(node):
+            yield found if isinstance(found, Skipped) else entry_for(found, is_mbox)
+
+
+def entry_for(stored: Stored, is_mbox: bool = False) -> Entry:
+    headers, _body = read_header(stored.raw[:MAX_HEADER_BYTES])
+    # Elsewhere no mail program keeps these fields up, so they would be the sender's word.
+    flags = _flags(headers) if is_mbox else Flags.NONE
+    return Entry(stored.origin, flags, time_in_header(headers) or stored.received, lambda: stored)
+
+
+def _flags(headers: Headers) -> Flags:
+    names = f"{headers.text(b'x-keywords')} {headers.text(b'x-mozilla-keys')}".split()
+    mozilla = _MOZILLA_STATUS.match(headers.get(b"x-mozilla-status"))
+    bits = int(mozilla[0], 16) if mozilla else 0
+    if b"R" in headers.get(b"status") or bits & _MOZILLA_READ:
+        names.append("\\Seen")
+    if b"D" in headers.get(b"x-status") or bits & _MOZILLA_EXPUNGED:
+        names.append("\\Deleted")
+    # Gmail exports all folders as one mbox, with its own fields on top.
+    if headers.fields and headers.fields[0][0] == b"x-gm-thrid":
+        labels = headers.text(b"x-gmail-labels").lower().split(",")
+        names += [_GMAIL_LABELS.get(label.strip(), "") for label in labels]
+    return flags_named(names)

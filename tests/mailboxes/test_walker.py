@@ -1,0 +1,108 @@
+import os
+
+import pytest
+
+from filterd.errors import FilterdError
+from filterd.mailboxes.folders import Entry, Flags
+from filterd.mailboxes.roles import Overrides
+from filterd.mailboxes.stored import Stored
+from filterd.mailboxes.walker import open_mailbox
+from tests.support import needs
+from tests.support.mail import HAM, message
+from tests.support.mailboxes import write
+
+SEPARATOR = b"From a@example.net Mon Mar  2 09:00:00 2026\n"
+MBOX = (SEPARATOR + HAM + b"\n") * 2
+
+
+def roles(path, **options):
+    with open_mailbox(path, **options) as box:
+        counts = [sum(isinstance(e, Entry) for e in folder.entries()) for folder in box.folders]
+    return {(f.user, f.name): f.role for f, count in zip(box.folders, counts, strict=True) if count}
+
+
+def labels(path):
+    with open_mailbox(path) as box:
+        entries = [(f, e) for f in box.folders for e in f.entries() if isinstance(e, Entry)]
+    return [(f.label(e), Flags.SEEN in e.flags) for f, e in sorted(entries, key=lambda p: p[1].key)]
+
+
+def test_a_servers_users_and_their_folders_are_found(tmp_path):
+    folders = {
+        "example.org/ann/Maildir": ("ann@example.org", "INBOX", "good"),
+        "example.org/ann/Maildir/.Junk": ("ann@example.org", "Junk", "junk"),
+        "example.org/ann/Maildir/.Junk.Not spam": ("ann@example.org", "Junk/Not spam", "good"),
+        "example.org/ann/Maildir/.Trash.Junk": ("ann@example.org", "Trash/Junk", "trash"),
+        "example.org/ann/Maildir/.Spam reports": ("ann@example.org", "Spam reports", "unclear"),
+        "example.org/bo": ("bo@example.org", "INBOX", "good"),
+        "example.org/bo/.&BCEEPwQwBDw-": ("bo@example.org", "Спам", "junk"),
+        "example.org/bo/.Entw&APw-rfe": ("bo@example.org", "Entwürfe", "drafts"),
+        "example.org/bo/.INBOX.Junk E-mail": ("bo@example.org", "INBOX/Junk E-mail", "junk"),
+        "example.org/bo/.R&-D": ("bo@example.org", "R&D", "good"),
+        "home/cy/Mail/INBOX": ("cy", "INBOX", "good"),
+        "home/cy/Mail/[Gmail]/Sent Mail": ("cy", "[Gmail]/Sent Mail", "sent"),
+        "home/di/Maildir": ("di", "INBOX", "good"),
+    }
+    write(tmp_path, {f"{path}/cur/1": HAM for path in folders} | {"home/di/notes/1.eml": HAM})
+    assert roles(tmp_path) == {(user, name): role for user, name, role in folders.values()}
+    assert roles(tmp_path / "example.org/ann/Maildir/.Junk")["", "Junk"] == "junk"
+    overrides = Overrides(junk=["spam rep*"], good=["[Gmail]/*"], skip=["bo@*:*"])
+    chosen = roles(tmp_path, overrides=overrides)
+    assert chosen["ann@example.org", "Spam reports"] == "junk"
+    assert chosen["cy", "[Gmail]/Sent Mail"] == "good"
+    assert chosen["bo@example.org", "Спам"] == "skipped"
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"Inbox": MBOX, "Inbox.msf": b"// mork", "Inbox.sbd/Junk": MBOX, "Trash": MBOX},
+        {"Inbox/1.eml": HAM, "Junk Email/a.eml": SEPARATOR + HAM, "Deleted Items/1.eml": HAM},
+        {"INBOX.mbox/mbox": MBOX, "Junk.mbox/mbox": MBOX, "Deleted Messages.mbox/mbox": MBOX},
+        {"ham.mbox": MBOX, "spam.mbox": MBOX, "trash.mbox": MBOX},
+        {"ham/1": HAM, "spam/2025/1": HAM, "trash/cur/1": HAM},
+    ],
+)
+def test_what_mail_programs_keep_and_export_is_understood(tmp_path, files):
+    assert sorted(roles(write(tmp_path, files)).values()) == ["good", "junk", "trash"]
+
+
+def test_a_maildirs_flags_and_keywords_count(tmp_path):
+    keywords = b"0 $NotJunk\n1 $Junk\n"
+    files = {"dovecot-keywords": keywords, ".Junk/dovecot-keywords": keywords}
+    names = "new/1 cur/2:2,RS cur/3:2,Sb cur/4:2,ST cur/5:2,D .Junk/cur/6:2, .Junk/cur/7:2,Sa"
+    write(tmp_path, files | dict.fromkeys(names.split(), HAM))
+    assert labels(tmp_path) == [
+        *[("ham", False), ("ham", True), ("spam", True), (None, True), (None, False)],
+        *[("spam", False), (None, True)],
+    ]
+
+
+def test_an_mboxs_flags_and_gmails_labels_count(tmp_path):
+    tops = ["Status: RO", "X-Mozilla-Status: 0009", "X-Keywords: $Junk", "X-Gmail-Labels: Spam"]
+    tops += [f"X-GM-THRID: 1\nX-Gmail-Labels: {name}" for name in ("Spam,Unread", "Sent,Opened")]
+    write(tmp_path, {"all": b"".join(SEPARATOR + top.encode() + b"\n" + HAM for top in tops)})
+    assert labels(tmp_path / "all") == [
+        *[("ham", True), (None, True), ("spam", False), ("ham", False)],
+        *[("spam", False), (None, True)],
+    ]
+
+
+def test_a_users_link_does_not_lead_into_anothers_mail(tmp_path):
+    needs.root("to give files to other users")
+    write(tmp_path, {"ann/cur/1": message("private"), "all/eve/cur/1": HAM})
+    for name, target in {"all/eve/cur/2": "ann/cur/1", "all/eve/.Junk": "ann"}.items():
+        (tmp_path / name).symlink_to(tmp_path / target)
+        os.lchown(tmp_path / name, 12345, 12345)
+    (tmp_path / "all/loop").symlink_to(tmp_path / "all")
+    with open_mailbox(tmp_path / "all") as box:
+        found = [entry.read() for folder in box.folders for entry in folder.entries()]
+    assert [item.raw for item in found if isinstance(item, Stored)] == [HAM]
+
+
+def test_what_cannot_be_walked_is_named(tmp_path):
+    (tmp_path / "ann/mailboxes/INBOX/dbox-Mails").mkdir(parents=True)
+    with pytest.raises(FilterdError, match="dbox format"):
+        roles(tmp_path)
+    with pytest.raises(FilterdError, match="No such file"):
+        roles(tmp_path / "gone")
