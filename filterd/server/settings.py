@@ -16,7 +16,7 @@ from filterd.state import default_state
 
 _PREFIX = "FILTERD_"
 # The second is where the tests find public mail.
-_OTHER_VARIABLES = ("FILTERD_CONFIG", "FILTERD_CORPORA")
+_OTHER_VARIABLES = ("FILTERD_CONFIG", "FILTERD_CORPORA", "FILTERD_IMAP_PASSWORD")
 
 Seconds = Annotated[float, Meta(gt=0, le=86400)]
 Count = Annotated[int, Meta(ge=1)]
@@ -33,6 +33,9 @@ class Settings(msgspec.Struct, frozen=True):
     state: Path = msgspec.field(default_factory=default_state)
     max_false_positive_rate: Rate = Rate(0.001)
     trusted_authserv_id: str | None = None
+    max_training_messages: Annotated[int, Meta(ge=20)] = 20_000
+    imap_password_file: Path | None = None
+    imap_ca_file: Path | None = None
     workers: Annotated[int, Meta(ge=1, le=256)] = 2
     position: Literal["after-queue", "before-queue", "front"] = "after-queue"
     protocol: Literal["smtp", "lmtp"] = "smtp"

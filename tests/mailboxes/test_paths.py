@@ -7,9 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from filterd.mailboxes import compression, mbox
-
 from filterd.mailboxes.paths import read_path
-from filterd.mailboxes.stored import Skipped, Stored
+from filterd.mailboxes.stored import Skipped
 from filterd.message.reader import read_message
 from tests.support.mail import HAM, message
 from tests.support.mailboxes import mail_in, write
