@@ -8,7 +8,7 @@ from pathlib import Path
 from filterd.errors import FilterdError
 from filterd.mailboxes.paths import only_mail, read_path
 from filterd.mailboxes.stored import Skipped, Stored
-from filterd.mailboxes.tables import read_table
+from filterd.mailboxes.tables import AS_FOUND, Layout, read_table
 from filterd.mailboxes.times import time_in_header
 from filterd.mailboxes.tree import OnDisk, is_maildir
 from filterd.message.reader import Message, read_message
@@ -46,7 +46,9 @@ class Corpus:
         return sum(example.label == label for example in self.examples)
 
 
-def gather(ham: Sequence[Path], spam: Sequence[Path], data: Sequence[Path]) -> Corpus:
+def gather(
+    ham: Sequence[Path], spam: Sequence[Path], data: Sequence[Path], layout: Layout = AS_FOUND
+) -> Corpus:
     """Read all of it. A path that gives no mail is an error, as it is most likely a slip."""
     if not (ham or spam or data):
         raise FilterdError("no mail was named. Pass --ham PATH and --spam PATH, or --data PATH.")
@@ -59,7 +61,7 @@ def gather(ham: Sequence[Path], spam: Sequence[Path], data: Sequence[Path]) -> C
     for path, is_spam in folders:
         _add(corpus, path, LABELS[is_spam], _read_folder(path, is_spam, named))
     for path in tables:
-        _add(corpus, path, "mail", read_table(path))
+        _add(corpus, path, "mail", read_table(path, layout))
     return corpus
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from filterd.commands import failures
 from filterd.commands.flags import add_labelled_paths, add_path_list, add_settings, add_version
 from filterd_training.learners import LEARNERS
+from filterd_training.table_flags import add_table_flags
 
 
 def main() -> None:
@@ -40,3 +41,4 @@ def _parser() -> ArgumentParser:
 def _add_mail(parser: ArgumentParser) -> None:
     add_labelled_paths(parser)
     add_path_list(parser, "--data", "a folder with ham/ and spam/, or a table of label and text")
+    add_table_flags(parser)
