@@ -54,7 +54,7 @@ def terms(text: str, words: Words) -> list[str]:
         found = [word for word in found if word.lower() not in stopped]
     if words.stemmer != "none":
         found = list(map(stemming(words.stemmer, words.language), found))
-    return found + [*map(" ".join, pairwise(found))] if words.pairs else found
+    return [*found, *map(" ".join, pairwise(found))] if words.pairs else found
 
 
 def word_rows(found: list[str], words: Words) -> NDArray[np.uint32]:
