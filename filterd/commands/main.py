@@ -10,6 +10,8 @@ from filterd.commands.flags import add_labelled_paths, add_settings, add_version
 from filterd.feedback.labels import OPERATOR
 from filterd.server.settings import Settings
 
+_POLICY = ("threshold", "allow", "block", "domains", "trusted_authserv_id")
+
 
 def main() -> None:
     # Nothing here uses BLAS. Its threads cost start-up time, and do not survive a fork.
@@ -29,14 +31,21 @@ def _parser() -> ArgumentParser:
     add_version(parser)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    serve = commands.add_parser("serve", help="run the SMTP proxy")
+    serve = commands.add_parser("serve", help="run the SMTP proxy, the milter or spamd")
     add_settings(serve, *Settings.__struct_fields__)
 
     check = commands.add_parser("check", help="score messages")
-    add_settings(check, "model", "state")
+    add_settings(check, "model", "state", *_POLICY)
     check.add_argument("--json", action="store_true", help="print a JSON line for each message")
     check.add_argument("--text", help="score this text")
     _add_paths(check)
+
+    pipe = commands.add_parser("pipe", help="stamp the message on standard input, for procmail")
+    add_settings(pipe, "model", "state", "tag_subject", "shadow", *_POLICY)
+    for scorer in (check, pipe):
+        scorer.add_argument(
+            "--recipient", action="append", default=[], metavar="ADDRESS", help="use its policy"
+        )
 
     learn = commands.add_parser("learn", help="record what delivered messages really were")
     label = learn.add_mutually_exclusive_group(required=True)

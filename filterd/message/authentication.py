@@ -1,4 +1,4 @@
-"""What the verifier in front of filterd wrote in Authentication-Results (RFC 8601)."""
+"""Who a message is from, and what a verifier wrote of that in Authentication-Results (RFC 8601)."""
 
 import re
 from dataclasses import dataclass
@@ -9,6 +9,8 @@ _MOST_FIELDS = 20
 # Verifiers copy the sender's own text into comments and quoted strings.
 _TOKEN = re.compile(rb'\\.|"(?:[^"\\]|\\.)*"?|[();]|[^\\"();]+', re.DOTALL)
 _PAIR = re.compile(rb'(?<![\w.-])([\w.-]++)(?:/\d++)?\s*+=\s*+((?:"(?:[^"\\]|\\.)*"?|[^\s"])*)')
+_QUOTED = re.compile(rb'"(?:[^"\\]|\\.)*"?', re.DOTALL)
+_WORD = re.compile(rb"[^\s<>,:]++")
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +33,25 @@ def trusted_results(headers: Headers, authserv_id: str | None) -> list[Result]:
             settled = {result.method for result in results}
             results += [r for r in map(_result, clauses) if r and r.method not in settled]
     return results
+
+
+def authors(headers: Headers) -> set[str]:
+    """The addresses in From. One in a quoted name or a comment is only there to be seen."""
+    fields = headers.get_all(b"from")[:_MOST_FIELDS]
+    text = b" ".join([clause for field in fields for clause in _clauses(field)])
+    words = _WORD.findall(_QUOTED.sub(b'"', text))
+    return {word.decode(errors="replace").lower() for word in words if b"@" in word}
+
+
+def proven_domains(results: list[Result]) -> set[str]:
+    """Those that signed the message, or for which it passed DMARC."""
+    names = {"dkim": ("header.d", "header.i"), "dmarc": ("header.from",)}
+    domains = set()
+    for result in results:
+        if result.outcome == "pass":
+            values = [result.properties.get(name) for name in names.get(result.method, ())]
+            domains.add(next(filter(None, values), "").rpartition("@")[2])
+    return domains - {""}
 
 
 def _clauses(field: bytes) -> list[bytes]:

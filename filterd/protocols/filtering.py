@@ -15,6 +15,7 @@ from filterd.message.stamping import SHADOW_NAMES, Field, stamp
 from filterd.message.tagging import with_tag
 from filterd.model.scoring import Model
 from filterd.model.verdict import Verdict, unscored_fields, verdict_fields
+from filterd.policy.rules import Rules, mildest_ruling
 
 log = logging.getLogger(__name__)
 
@@ -27,11 +28,12 @@ Outcome = Literal[
 
 @dataclass(frozen=True, slots=True)
 class Actions:
-    """The settings of the same names."""
+    """The settings of the same names, as they apply to a message's recipients."""
 
     refuse_above: float | None = None
     tag_subject: str | None = None
     shadow: bool = False
+    rules: tuple[Rules, ...] = ()
 
     def __post_init__(self) -> None:
         if self.shadow and (self.refuse_above or self.tag_subject):
@@ -56,6 +58,7 @@ class Filtered:
     refuse: bool = False
     tag: str | None = None
     shadow: bool = False
+    policy: str = ""
 
     def applied_to(self, raw: bytes) -> bytes:
         """The CRLF message as it goes on."""
@@ -95,12 +98,14 @@ def filter_message(
     started = time.perf_counter()
     try:
         message = read_message(raw)
-        verdict = model.judge(message)
+        verdict, policy = mildest_ruling(actions.rules, model.judge(message), message.headers)
         tag = actions.tag_subject if verdict.spam else None
         # The stamp must fit the message as it is delivered.
         sent = read_message(with_tag(raw, tag)) if tag else message
         signed = new_stamp(model.id, verdict.label, content_digest(sent.headers, sent.body))
         fields = [*verdict_fields(verdict, model.id), stamp_field(signed, keyring)]
+        if policy:
+            fields[0] = fields[0][0], f"{fields[0][1]} policy={policy}"
     except Exception as error:
         # Its text may quote the mail, so only its kind and place are logged.
         place = traceback.extract_tb(error.__traceback__)[-1]
@@ -117,6 +122,7 @@ def filter_message(
         refuse=actions.refuse_above is not None and verdict.rounded_score >= actions.refuse_above,
         tag=tag,
         shadow=actions.shadow,
+        policy=policy,
     )
 
 

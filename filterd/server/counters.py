@@ -6,7 +6,7 @@ from typing import get_args
 
 from filterd.protocols.filtering import Delivery, Outcome
 
-PROTOCOLS = ("smtp", "lmtp")
+PROTOCOLS = ("smtp", "lmtp", "milter", "spamd")
 VERDICTS = ("ham", "spam", "unscored")
 OUTCOMES: tuple[str, ...] = get_args(Outcome)
 _SECONDS = (0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 5, 30, float("inf"))

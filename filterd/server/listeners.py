@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from functools import partial
 
 from filterd.protocols.addresses import Address
+from filterd.protocols.milter.session import MilterSession
 from filterd.protocols.session import Session, Site
 from filterd.protocols.smtp.server import ProxySession
+from filterd.protocols.spamd.session import SpamdSession
 from filterd.server.proxy import proxy_options
 from filterd.server.settings import Settings
 
@@ -24,4 +26,8 @@ def listeners(settings: Settings) -> dict[str, Listener]:
     table = {}
     if settings.listen:
         table["listen"] = Listener(settings.listen, partial(ProxySession, proxy_options(settings)))
+    if settings.milter:
+        table["milter"] = Listener(settings.milter, MilterSession)
+    if settings.spamd:
+        table["spamd"] = Listener(settings.spamd, partial(SpamdSession, None))
     return table

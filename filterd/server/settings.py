@@ -10,6 +10,8 @@ import msgspec
 from msgspec import Meta
 
 from filterd.errors import FilterdError
+from filterd.policy.domains import Domains, RefusalScore, Tag, Threshold
+from filterd.policy.names import Senders
 from filterd.protocols.addresses import Address, Networks
 from filterd.rate import Rate
 from filterd.state import default_state
@@ -26,8 +28,11 @@ HostName = Annotated[str, Meta(pattern=r"^[A-Za-z0-9_.:-]{1,253}\Z")]
 class Settings(msgspec.Struct, frozen=True):
     """docs/settings.md explains each."""
 
-    listen: Address = Address("127.0.0.1", 10025)
+    listen: Address | None = Address("127.0.0.1", 10025)
     relay: Address = Address("127.0.0.1", 10026)
+    milter: Address | None = None
+    spamd: Address | None = None
+    allow_tell: bool = False
     metrics: Address | None = None
     model: Path | None = None
     state: Path = msgspec.field(default_factory=default_state)
@@ -50,9 +55,13 @@ class Settings(msgspec.Struct, frozen=True):
     relay_tls_name: HostName | None = None
     user: str | None = None
     log_format: Literal["text", "json"] = "text"
-    refuse_above: Annotated[float, Meta(ge=5)] | None = None
-    tag_subject: Annotated[str, Meta(min_length=1, max_length=40)] | None = None
+    refuse_above: RefusalScore | None = None
+    tag_subject: Tag | None = None
     shadow: bool = False
+    threshold: Threshold = 5.0
+    allow: Senders = Senders()
+    block: Senders = Senders()
+    domains: Domains | None = None
     max_message_bytes: Count = 100 * 1024 * 1024
     max_memory_bytes: Count = 256 * 1024 * 1024
     max_command_bytes: Annotated[int, Meta(ge=512, le=65536)] = 8192
@@ -95,7 +104,10 @@ def load_settings(flags: Mapping[str, Any]) -> Settings:
             kinds = [one for kind in get_args(types[name]) for one in get_args(kind) or [kind]]
             choices = [kind for kind in kinds if isinstance(kind, str)]
             cause = f"expected {' or '.join(choices)}" if choices else str(error).replace("`", "")
-            raise FilterdError(f"{source} cannot be {value!r}: {cause}.") from None
+            shown = "used" if isinstance(value, dict) else repr(value)
+            raise FilterdError(f"{source} cannot be {shown}: {cause}.") from None
+    if values.keys() & {"milter", "spamd"} and not values.keys() & {"listen", "relay"}:
+        values["listen"] = None  # Nobody asked for the proxy.
     return Settings(**values)
 
 
@@ -118,6 +130,10 @@ def _from_environment() -> Iterator[tuple[str, str, object]]:
 
 
 def _parse(kind: type, value: object) -> object:
+    if kind is Senders:
+        return Senders.parse(value)
+    if kind is Domains:
+        return Domains(value)
     if kind is Rate:
         return Rate.parse(str(value))
     if kind is Networks and isinstance(value, list):

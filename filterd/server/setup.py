@@ -3,19 +3,17 @@
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass, fields
-from typing import TypeVar
 
 from filterd.errors import FilterdError
-from filterd.protocols.filtering import Actions
 from filterd.protocols.session import Limits
 from filterd.server.listeners import Listener, listeners
 from filterd.server.logs import start_logging
+from filterd.server.policy import Policy
 from filterd.server.settings import Settings
 
 log = logging.getLogger(__name__)
 
 _NEED_A_RESTART = ("metrics", "model", "state", "workers", "user")
-Part = TypeVar("Part", Actions, Limits)
 
 
 @dataclass(frozen=True)
@@ -23,7 +21,7 @@ class Setup:
     settings: Settings
     listeners: dict[str, Listener]
     limits: Limits
-    actions: Actions
+    policy: Policy
 
 
 class LiveSetup:
@@ -48,18 +46,14 @@ class LiveSetup:
         return True
 
 
-def part_of(settings: Settings, kind: type[Part]) -> Part:
-    return kind(**{field.name: getattr(settings, field.name) for field in fields(kind)})
-
-
 def _set_up(settings: Settings) -> Setup:
     if settings.max_memory_bytes < settings.max_message_bytes:
         raise FilterdError(
             "the largest message would never fit in memory."
             " Raise max_memory_bytes, or lower max_message_bytes."
         )
-    parts = part_of(settings, Limits), part_of(settings, Actions)
-    return Setup(settings, listeners(settings), *parts)
+    limits = Limits(**{field.name: getattr(settings, field.name) for field in fields(Limits)})
+    return Setup(settings, listeners(settings), limits, Policy(settings))
 
 
 def _refuse_what_needs_a_restart(old: Setup, new: Setup) -> None:

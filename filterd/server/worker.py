@@ -37,12 +37,13 @@ class Worker:
 
     def filter(self, raw: bytes, envelope: Envelope) -> Filtered:
         setup = self.setup.current
+        actions = setup.policy.actions(envelope.recipients)
         try:
             if not self.watchdog.begin(raw, setup.settings.scan_timeout):
-                return unscored("crash", setup.actions)
-            return filter_message(raw, self.watch.model, self.keyring, setup.actions)
+                return unscored("crash", actions)
+            return filter_message(raw, self.watch.model, self.keyring, actions)
         except TimeoutError:
-            return unscored("timeout", setup.actions, setup.settings.scan_timeout)
+            return unscored("timeout", actions, setup.settings.scan_timeout)
         finally:
             self.watchdog.end()
 

@@ -1,0 +1,57 @@
+"""`filterd pipe`: a message in, the stamped message out. Only a failed read or write stops it."""
+
+import os
+import secrets
+import sys
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+
+from filterd.commands.inputs import note
+from filterd.errors import FilterdError
+from filterd.feedback.keys import Keyring
+from filterd.model.file import load_model
+from filterd.protocols.filtering import NO_ACTIONS, Filtered, filter_message, unscored
+from filterd.protocols.stored import stamped_copy
+from filterd.server.policy import Policy
+from filterd.server.settings import load_settings
+from filterd.state import State
+
+
+def run(arguments: Namespace) -> None:
+    try:
+        # By number, so that a closed descriptor is an OSError like any other.
+        with open(0, "rb", closefd=False) as source:
+            raw = source.read()
+        stamped = stamped_copy(raw, _filter(raw, arguments))
+        with open(1, "wb", closefd=False) as output:
+            output.write(stamped)
+    except OSError as error:
+        note(f"could not pass the message on: {error.strerror}.")
+        sys.exit(os.EX_TEMPFAIL)
+
+
+def _filter(raw: bytes, arguments: Namespace) -> Filtered:
+    actions = NO_ACTIONS
+    try:
+        settings = load_settings(vars(arguments))
+        actions, state = Policy(settings).actions(arguments.recipient), State(settings.state)
+        model = load_model(settings.model or state.model_in_force())
+    except (FilterdError, OSError) as error:
+        note(f"passed the message on unscored: {error}")
+        return unscored("setup", actions)
+    if keyring := _signing_keyring(settings.state):
+        return filter_message(raw, model, keyring, actions)
+    # The stamp is the last field, and under a key that nobody keeps it is worth nothing.
+    filtered = filter_message(raw, model, Keyring({"none": secrets.token_bytes()}), actions)
+    return replace(filtered, fields=filtered.fields[:-1]) if filtered.verdict else filtered
+
+
+def _signing_keyring(folder: Path) -> Keyring | None:
+    state = State(folder)
+    try:
+        state.prepare()
+        return state.signing_keyring()
+    except (FilterdError, OSError) as error:
+        note(f"left the stamp out: {error}")
+        return None

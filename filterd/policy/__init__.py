@@ -1,0 +1,1 @@
+"""What the operator decides over and above the model: thresholds, actions and lists."""

@@ -1,0 +1,93 @@
+"""One message as a milter sees it, in pieces, and our edits to it. No I/O happens here."""
+
+import time
+from collections import Counter
+from dataclasses import dataclass, field
+from email.utils import formatdate
+
+from filterd.message.limits import MAX_SCANNED_BYTES
+from filterd.message.stamping import is_replaced
+from filterd.message.tagging import tagged_subject
+from filterd.protocols.filtering import Filtered
+from filterd.protocols.milter.packets import field_packet
+
+# All that the reader looks at, even if every line end is CRLF. The server keeps the rest.
+_KEPT_BODY_BYTES = 2 * (MAX_SCANNED_BYTES + 1)
+_INSERT, _CHANGE = b"i", b"m"
+
+
+@dataclass(slots=True)
+class Client:
+    """The mail server's client. `macros` are the server's, named without braces."""
+
+    name: bytes = b""
+    address: bytes = b""
+    helo: bytes = b""
+    macros: dict[bytes, bytes] = field(default_factory=dict)
+
+    def received_field(self) -> bytes:
+        """A milter is not shown the server's own, which the stored message will have."""
+        if not (self.address and (server := self.macros.get(b"j"))):
+            return b""
+        name = b"unknown" if self.name.startswith(b"[") else self.name
+        line = b"Received: from %s (%s [%s]) by %s with %s id %s; %s" % (
+            *(self.helo, name, self.address, server),
+            b"ESMTPS" if self.macros.get(b"tls_version") else b"ESMTP",
+            self.macros.get(b"i", b"NOQUEUE"),
+            formatdate(time.time()).encode(),
+        )
+        return line.translate(None, b"\r\n") + b"\r\n"
+
+
+class Transaction:
+    def __init__(self, gap: bytes, sender: str = "") -> None:
+        """`gap` is the space after a colon, if the server takes it off and puts it back."""
+        self.sender, self._gap = sender, gap
+        self.recipients: list[str] = []
+        self.size = 0
+        self._header, self._body = bytearray(), bytearray()
+        self._suspects: list[bytes] = []
+        self._subject: tuple[bytes, bytes] | None = None
+
+    def add_field(self, name: bytes, value: bytes) -> int:
+        """Like `add_body`, this returns how many more bytes are now held."""
+        line = b"%s:%s%s\r\n" % (name, self._gap, value)
+        self._header += line
+        self.size += len(line)
+        lower = name.lower()
+        if lower.startswith((b"x-spam", b"x-filterd")):
+            self._suspects.append(lower)
+        elif lower == b"subject" and not self._subject:
+            self._subject = name, value
+        return len(line)
+
+    def add_body(self, chunk: bytes) -> int:
+        self.size += len(chunk)
+        kept = chunk[: _KEPT_BODY_BYTES - len(self._body)]
+        self._body += kept
+        return len(kept)
+
+    def message(self, client: Client) -> bytes:
+        return b"".join((client.received_field(), self._header, b"\r\n", self._body))
+
+    def edits(self, filtered: Filtered) -> bytes:
+        counts = Counter(name for name in self._suspects if is_replaced(name, filtered.shadow))
+        # From the last, since servers differ on whether a deleted field keeps its number.
+        edits = [
+            field_packet(_CHANGE, number, name, b"")
+            for name, count in counts.items()
+            for number in range(count, 0, -1)
+        ]
+        if filtered.tag:
+            name, value = self._subject or (b"Subject", b"")
+            action, number = (_CHANGE, 1) if self._subject else (_INSERT, 0)
+            edits.append(self._edit(action, number, name, tagged_subject(value, filtered.tag)))
+        edits += [
+            self._edit(_INSERT, 0, name.encode(), value.encode())
+            for name, value in reversed(filtered.fields)
+        ]
+        return b"".join(edits)
+
+    def _edit(self, action: bytes, number: int, name: bytes, value: bytes) -> bytes:
+        space = b"" if self._gap else b" "
+        return field_packet(action, number, name, space + value.replace(b"\r\n", b"\n"))
