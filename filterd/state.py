@@ -17,6 +17,10 @@ MODELS_KEPT = 10
 def default_state() -> Path:
     if SYSTEM_STATE.exists():
         return SYSTEM_STATE
+    return user_state()
+
+
+def user_state() -> Path:
     return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "filterd"
 
 
@@ -31,6 +35,32 @@ class State:
     @property
     def labels(self) -> Path:
         return self.root / "labels.sqlite"
+
+    @property
+    def overlay(self) -> Path:
+        return self.root / "overlay"
+
+    @property
+    def spool(self) -> Path:
+        return self.root / "spool"
+
+    @property
+    def retraining(self) -> Path:
+        return self.root / "retraining.json"
+
+    def overlay_with(self, named_model: Path | None) -> Path | None:
+        """A model that is asked for by name is used as it is."""
+        return None if named_model else self.overlay
+
+    def is_new(self) -> bool:
+        try:
+            return not (self.labels.exists() or (self.root / "keys").exists())
+        except OSError as error:
+            raise self._unusable(error) from None
+
+    def is_stray(self) -> bool:
+        """Whether the path looks mistyped: it is missing, or holds only other things."""
+        return self.is_new() and (not self.root.is_dir() or any(self.root.iterdir()))
 
     def model_in_force(self) -> Path:
         """The active model, or else the starter. One that we may not read is still in force."""

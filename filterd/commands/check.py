@@ -5,6 +5,7 @@ from argparse import Namespace
 from itertools import chain
 
 from filterd.commands.inputs import note, read_inputs
+from filterd.feedback.overlay import load_overlay
 from filterd.mailboxes.stored import Stored
 from filterd.message.reader import read_message, text_as_message
 from filterd.model.file import load_model
@@ -19,12 +20,14 @@ from filterd.text import printable
 def run(arguments: Namespace) -> None:
     settings = load_settings(vars(arguments))
     model = load_model(settings.model or State(settings.state).model_in_force())
+    overlay = load_overlay(State(settings.state).overlay_with(settings.model))
     rules = Policy(settings).actions(arguments.recipient).rules
     texts = [] if arguments.text is None else [Stored("--text", text_as_message(arguments.text))]
     files = read_inputs(arguments.paths) if arguments.paths or not texts else []
     for message in chain(texts, files):
         read = read_message(message.raw)
-        verdict = mildest_ruling(rules, model.judge(read), read.headers).verdict
+        judged, _entry = overlay.apply(read, model.judge(read))
+        verdict = mildest_ruling(rules, judged, read.headers).verdict
         if arguments.json:
             figures = {"score": verdict.score, "probability": verdict.probability}
             print(json.dumps({"path": message.origin, **figures, "spam": verdict.spam}))

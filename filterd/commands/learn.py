@@ -1,40 +1,145 @@
-"""`filterd learn`: record what messages really were."""
+"""`filterd learn`: record what messages really were, here or through the store's owner."""
 
+import hashlib
+import os
 from argparse import Namespace
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain
+from pathlib import Path
 
-from filterd.commands.inputs import read_inputs
+from filterd.commands.inputs import note, read_inputs
 from filterd.errors import FilterdError
-from filterd.feedback.labels import Label, label_message
-from filterd.feedback.store import open_store
+from filterd.feedback.client import LearnServer, UnreachedError
+from filterd.feedback.labels import OPERATOR
+from filterd.feedback.report import Report
+from filterd.feedback.spool import count_waiting, drain, spool_beside, spool_report
+from filterd.feedback.stamp import written_stamps
 from filterd.mailboxes.paths import only_mail
-from filterd.mailboxes.stored import Skipped
-from filterd.server.settings import load_settings
-from filterd.state import State
+from filterd.mailboxes.stored import Skipped, Stored
+from filterd.server.owner import store_owner
+from filterd.server.settings import Settings, load_settings
+from filterd.state import State, user_state
 from filterd.text import printable
+
+# After its own report, a command that Dovecot waits for sends older ones for this long.
+_CATCH_UP_SECONDS = 0.1
+
+Outcomes = Iterator[tuple[str, str]]
 
 
 def run(arguments: Namespace) -> None:
-    state = State(load_settings(vars(arguments)).state)
-    state.prepare()
-    keyring, reporter = state.keyring(), printable(arguments.reporter)
+    settings = load_settings(vars(arguments))
+    server = store_owner(settings)
+    if arguments.drain:
+        _drain(server, settings)
+        return
+    if arguments.reporter is not None and not arguments.reporter.strip():
+        raise FilterdError("--reporter is empty. Give a name, or leave it out to be the operator.")
+    messages = map(_whole, read_inputs(arguments.paths))
+    reports = (
+        (message.origin, Report(message.raw, arguments.actual, arguments.reporter or OPERATOR))
+        for message in (_unwrapped(messages) if arguments.unwrap else messages)
+    )
+    outcomes = _send(reports, server, settings) if server else _record(reports, settings.state)
     lines = []
     try:
-        with open_store(state.labels) as store:
-            for message in read_inputs(arguments.paths):
-                label = label_message(message.raw, arguments.actual, reporter, keyring)
-                if not label.stamp and isinstance(found := only_mail(message), Skipped):
-                    raise FilterdError(f"{found.origin} is {found.reason}. Pass a whole message.")
-                lines.append(f"{printable(message.origin)}: {_outcome(label, store.record(label))}")
+        for origin, outcome in outcomes:
+            lines.append(printable(f"{origin}: {outcome}"))
     finally:
         # Only now: a reader that leaves early, such as head, must not cut the recording short.
         for line in lines:
             print(line)
 
 
-def _outcome(label: Label, agreed: str) -> str:
-    recorded = f"recorded as {label.actual}"
-    if agreed != label.actual:
-        recorded += f", but by all reports it is {agreed}"
-    if label.stamp:
-        return f"{recorded}; model {label.stamp.model_id} delivered it as {label.stamp.verdict}"
-    return f"{recorded}; not in the error counts, as it has no stamp valid for this state directory"
+def _whole(message: Stored) -> Stored:
+    if isinstance(found := only_mail(message), Skipped) and not written_stamps(message.raw):
+        raise FilterdError(f"{found.origin} is {found.reason}. Pass a whole message.")
+    return message
+
+
+def _unwrapped(messages: Iterable[Stored]) -> Iterator[Stored]:
+    from filterd.feedback.unwrapping import unwrap
+
+    bare, has_any = [], False
+    for outer in messages:
+        inner = unwrap(outer.raw)
+        has_any |= bool(inner)
+        bare += [] if inner else [outer.origin]
+        for number, raw in enumerate(inner, 1):
+            yield Stored(f"{outer.origin}, attached message {number}", raw)
+    if not has_any:
+        raise FilterdError(
+            "no message is attached, other than to a bounce."
+            " Have it forwarded as an attachment, or leave out --unwrap."
+        )
+    for origin in bare:
+        note(f"skipped {origin}: it is a bounce, or no message is attached")
+
+
+def _record(reports: Iterator[tuple[str, Report]], root: Path) -> Outcomes:
+    from filterd.feedback.publishing import publish_overlay
+    from filterd.feedback.recording import record_report
+    from filterd.feedback.store import open_store
+
+    state, first = State(root), next(reports)
+    is_new = state.is_new()
+    if state.is_stray() and written_stamps(first[1].raw):
+        raise FilterdError(
+            f"a daemon stamped this message, but {root} is no daemon's state directory."
+            " Pass that one with --state, or report with --server."
+        )
+    state.prepare()
+    keyring = state.keyring()
+    with open_store(state.labels) as store:
+        try:
+            for origin, report in chain([first], reports):
+                yield origin, record_report(store, report, keyring)
+        finally:
+            publish_overlay(store, state.overlay)
+    if is_new:
+        note(f"began a new label store in {root}. If a daemon has one, pass its --state.")
+
+
+def _send(
+    reports: Iterable[tuple[str, Report]], server: LearnServer, settings: Settings
+) -> Outcomes:
+    os.umask(0o027)  # The daemon reads the spool as a member of its group.
+    spool, fault = _spool(server, settings), None
+    for origin, report in reports:
+        try:
+            if not fault:
+                yield origin, server.send(report)
+                continue
+        except UnreachedError as error:
+            fault = error
+        spool_report(spool, report)
+        yield origin, f"spooled as {report.actual}"
+    if fault:
+        note(f"{fault}. The report waits in {spool}.")
+    elif spool != _shared_spool(server):
+        with suppress(UnreachedError):
+            drain(spool, server.send, note, _CATCH_UP_SECONDS)
+
+
+def _drain(server: LearnServer | None, settings: Settings) -> None:
+    if not server:
+        raise FilterdError("--drain sends spooled reports to a daemon. Name it with --server.")
+    spool = _spool(server, settings)
+    sent = drain(spool, server.send, note, seconds=float("inf"))
+    print(printable(f"sent {sent}; {count_waiting(spool)} left in {spool}"))
+
+
+def _spool(server: LearnServer, settings: Settings) -> Path:
+    name = hashlib.sha256(str(server).encode()).hexdigest()[:12]
+    own = user_state().with_name("filterd-spool") / name
+    return settings.learn_spool or _shared_spool(server) or own
+
+
+def _shared_spool(server: LearnServer) -> Path | None:
+    """The one that the daemon drains unasked."""
+    if isinstance(server.place, str) and os.access(
+        spool := spool_beside(Path(server.place)), os.W_OK
+    ):
+        return spool
+    return None

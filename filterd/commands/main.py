@@ -7,7 +7,7 @@ from pathlib import Path
 
 from filterd.commands import failures
 from filterd.commands.flags import add_labelled_paths, add_settings, add_version
-from filterd.feedback.labels import OPERATOR
+from filterd.commands.label_flags import add_label_commands
 from filterd.server.settings import Settings
 
 _POLICY = ("threshold", "allow", "block", "domains", "trusted_authserv_id")
@@ -47,17 +47,7 @@ def _parser() -> ArgumentParser:
             "--recipient", action="append", default=[], metavar="ADDRESS", help="use its policy"
         )
 
-    learn = commands.add_parser("learn", help="record what delivered messages really were")
-    label = learn.add_mutually_exclusive_group(required=True)
-    for actual, meaning in (("spam", "they are spam"), ("ham", "they are good mail")):
-        label.add_argument(
-            f"--{actual}", dest="actual", action="store_const", const=actual, help=meaning
-        )
-    learn.add_argument(
-        "--reporter", metavar="NAME", default=OPERATOR, help="who says so (default: the operator)"
-    )
-    add_settings(learn, "state")
-    _add_paths(learn)
+    add_label_commands(commands.add_parser, _add_paths)
 
     demo = commands.add_parser("demo", help="train, filter and count on a sample mailbox")
     add_labelled_paths(demo)

@@ -10,6 +10,7 @@ from pathlib import Path
 from filterd.commands.inputs import note
 from filterd.errors import FilterdError
 from filterd.feedback.keys import Keyring
+from filterd.feedback.overlay import NO_OVERLAY, Overlay, load_overlay
 from filterd.model.file import load_model
 from filterd.protocols.filtering import NO_ACTIONS, Filtered, filter_message, unscored
 from filterd.protocols.stored import stamped_copy
@@ -37,14 +38,25 @@ def _filter(raw: bytes, arguments: Namespace) -> Filtered:
         settings = load_settings(vars(arguments))
         actions, state = Policy(settings).actions(arguments.recipient), State(settings.state)
         model = load_model(settings.model or state.model_in_force())
+        overlay = _overlay(state.overlay_with(settings.model))
     except (FilterdError, OSError) as error:
         note(f"passed the message on unscored: {error}")
         return unscored("setup", actions)
     if keyring := _signing_keyring(settings.state):
-        return filter_message(raw, model, keyring, actions)
+        return filter_message(raw, model, keyring, actions, overlay)
     # The stamp is the last field, and under a key that nobody keeps it is worth nothing.
-    filtered = filter_message(raw, model, Keyring({"none": secrets.token_bytes()}), actions)
+    filtered = filter_message(
+        raw, model, Keyring({"none": secrets.token_bytes()}), actions, overlay
+    )
     return replace(filtered, fields=filtered.fields[:-1]) if filtered.verdict else filtered
+
+
+def _overlay(path: Path | None) -> Overlay:
+    try:
+        return load_overlay(path)
+    except FilterdError as error:
+        note(f"left the reports out: {error}")
+        return NO_OVERLAY
 
 
 def _signing_keyring(folder: Path) -> Keyring | None:

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple, get_args
 from filterd.feedback.keys import Keyring
 from filterd.feedback.stamp import Stamp, content_digest, find_stamp
 from filterd.message.reader import read_header
+from filterd.text import printable
 
 OPERATOR = ""
 LABELS = ("ham", "spam")
@@ -40,6 +41,11 @@ class Label:
     def vote(self) -> Vote:
         reported_as: Source = "operator" if self.reporter == OPERATOR else "report"
         return Vote(self.reporter, self.actual, self.swept_as or reported_as)
+
+
+def reporter_name(text: str) -> str:
+    """One person must not pass for two by the way that the name is written."""
+    return printable(text.strip().lower() or text)
 
 
 def label_message(raw: bytes, actual: str, reporter: str, keyring: Keyring) -> Label:

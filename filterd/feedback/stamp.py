@@ -11,7 +11,7 @@ from filterd.feedback.keys import Keyring
 from filterd.message.headers import Headers, split_header, without_mbox_line
 from filterd.message.limits import MAX_HEADER_BYTES
 from filterd.message.lines import with_lf
-from filterd.message.stamping import Field
+from filterd.message.stamping import SHADOW_NAMES, Field
 
 FIELD_NAME = "X-Spam-Filterd"
 
@@ -57,17 +57,21 @@ def stamp_field(stamp: Stamp, keyring: Keyring) -> Field:
 
 def find_stamp(raw: bytes, digest: str, keyring: Keyring) -> Stamp | None:
     """The stamp that one of our keys made for this very content, if the message has one."""
-    headers, _body = split_header(without_mbox_line(with_lf(raw[:MAX_HEADER_BYTES])))
-    for value in headers.get_all(FIELD_NAME.lower().encode()):
-        match = _STAMP.fullmatch(b"".join(value.split()))
-        if not match:
-            continue
+    for match in written_stamps(raw):
         parts = {name: part.decode() for name, part in match.groupdict().items()}
         key = keyring.keys.get(parts["key"])
         is_ours = key and hmac.compare_digest(parts["signature"], _sign(key, match["signed"]))
         if is_ours and parts["digest"] == digest:
             return Stamp(parts["id"], parts["model"], parts["verdict"], int(parts["time"]), digest)
     return None
+
+
+def written_stamps(raw: bytes) -> list[re.Match[bytes]]:
+    """All that have a stamp's form, whoever made them."""
+    headers, _body = split_header(without_mbox_line(with_lf(raw[:MAX_HEADER_BYTES])))
+    names = FIELD_NAME, SHADOW_NAMES[FIELD_NAME]
+    values = [value for name in names for value in headers.get_all(name.lower().encode())]
+    return [match for value in values if (match := _STAMP.fullmatch(b"".join(value.split())))]
 
 
 def _sign(key: bytes, text: bytes) -> str:

@@ -15,6 +15,8 @@ from filterd.feedback.tally import Cell, Totals, count_message, read_totals
 
 __all__ = ["Cell", "LabelStore", "Labelled", "open_store"]
 
+EXPIRED_BEFORE = "expired before"
+
 
 @dataclass(frozen=True, slots=True)
 class Labelled:
@@ -42,15 +44,15 @@ class LabelStore:
     def __init__(self, database: sqlite3.Connection) -> None:
         self.database = database
 
-    def record(self, label: Label, at: int | None = None) -> str:
+    def record(self, label: Label, at: float | None = None) -> str:
         """Keep this reporter's latest word, and return the message's agreed label.
 
         `at` is when it was said, if that was not now.
         """
         with writing(self.database):
-            return self.cast(label, at or int(time.time()))
+            return self.cast(label, at or time.time())
 
-    def cast(self, label: Label, at: int) -> str:
+    def cast(self, label: Label, at: float) -> str:
         """`record`, within the caller's transaction."""
         run, key, vote = self.database.execute, label.message_key, label.vote
         if not run("SELECT 1 FROM messages WHERE key = ?", [key]).fetchone():
@@ -59,7 +61,7 @@ class LabelStore:
             run("INSERT OR REPLACE INTO votes VALUES (?, ?, ?, ?, ?)", [key, *vote, at])
         return self.decide(key)
 
-    def is_news(self, key: str, vote: Vote, at: int) -> bool:
+    def is_news(self, key: str, vote: Vote, at: float) -> bool:
         """Whether a vote replaces what its reporter said before."""
         found = self.database.execute(
             "SELECT actual, source, cast_at FROM votes WHERE message = ? AND reporter = ?",
@@ -96,7 +98,7 @@ class LabelStore:
     def labelled(self, since: int = 0) -> Iterator[Labelled]:
         """The kept messages from `since` on, by `Labelled.time`. It holds no lock between them."""
         rows = self.database.execute(
-            "SELECT key, model, predicted, delivered_at, labelled_at FROM messages"
+            "SELECT key, model, predicted, delivered_at, CAST(labelled_at AS INT) FROM messages"
             " WHERE IFNULL(delivered_at, labelled_at) >= ?"
             " ORDER BY IFNULL(delivered_at, labelled_at), key",
             [since],
@@ -125,10 +127,10 @@ class LabelStore:
             [name, at],
         )
 
-    def _add_message(self, label: Label, at: int) -> None:
+    def _add_message(self, label: Label, at: float) -> None:
         run, key, stamp = self.database.execute, label.message_key, label.stamp
         # An expired message is still in the totals, and nothing is left to tell which ones are.
-        counted = stamp if stamp and stamp.time >= self.time_of("expired before") else None
+        counted = stamp if stamp and stamp.time >= self.time_of(EXPIRED_BEFORE) else None
         verdict = (counted.model_id, counted.verdict) if counted else (None, None)
         row = key, label.actual, label.vote.source, *verdict, stamp.time if stamp else None, at
         run("INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?, ?)", row)

@@ -9,6 +9,7 @@ from typing import Literal, Protocol
 
 from filterd.errors import FilterdError
 from filterd.feedback.keys import Keyring
+from filterd.feedback.overlay import NO_OVERLAY, Overlay
 from filterd.feedback.stamp import content_digest, new_stamp, stamp_field
 from filterd.message.reader import read_message
 from filterd.message.stamping import SHADOW_NAMES, Field, stamp
@@ -92,18 +93,25 @@ class Service(Protocol):
 
 
 def filter_message(
-    raw: bytes, model: Model, keyring: Keyring, actions: Actions = NO_ACTIONS
+    raw: bytes,
+    model: Model,
+    keyring: Keyring,
+    actions: Actions = NO_ACTIONS,
+    overlay: Overlay = NO_OVERLAY,
 ) -> Filtered:
     """Never raises: a fault of ours must not stop mail."""
     started = time.perf_counter()
     try:
         message = read_message(raw)
-        verdict, policy = mildest_ruling(actions.rules, model.judge(message), message.headers)
+        judged, entry = overlay.apply(message, model.judge(message))
+        verdict, policy = mildest_ruling(actions.rules, judged, message.headers)
         tag = actions.tag_subject if verdict.spam else None
         # The stamp must fit the message as it is delivered.
         sent = read_message(with_tag(raw, tag)) if tag else message
         signed = new_stamp(model.id, verdict.label, content_digest(sent.headers, sent.body))
         fields = [*verdict_fields(verdict, model.id), stamp_field(signed, keyring)]
+        if entry:
+            fields[0] = fields[0][0], f"{fields[0][1]} reported={entry.actual}"
         if policy:
             fields[0] = fields[0][0], f"{fields[0][1]} policy={policy}"
     except Exception as error:

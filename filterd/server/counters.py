@@ -10,7 +10,8 @@ PROTOCOLS = ("smtp", "lmtp", "milter", "spamd")
 VERDICTS = ("ham", "spam", "unscored")
 OUTCOMES: tuple[str, ...] = get_args(Outcome)
 _SECONDS = (0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 5, 30, float("inf"))
-BUCKETS: dict[str, tuple[float, ...]] = {"scoring": _SECONDS, "relay": _SECONDS}
+_SCORES = (-10, -5, -2.5, 0, 2.5, 4, 5, 6, 7.5, 10, 15, 20, float("inf"))
+BUCKETS: dict[str, tuple[float, ...]] = {"scoring": _SECONDS, "relay": _SECONDS, "score": _SCORES}
 
 Key = tuple[object, ...]
 
@@ -50,6 +51,9 @@ class Row:
         if delivery.outcome in ("accepted", "rejected"):
             verdict = filtered.verdict.label if filtered.verdict else "unscored"
             self._add(("messages", verdict, delivery.protocol))
+            if filtered.verdict:
+                # One test message at 1000 must not move the mean.
+                self._observe("score", min(max(filtered.verdict.score, -25), 25))
 
     def count_relay_fault(self) -> None:
         self._add(("relay_faults",))

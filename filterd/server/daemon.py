@@ -9,6 +9,7 @@ from functools import partial
 
 from filterd.protocols.occupancy import Occupancy
 from filterd.server.counters import Counters
+from filterd.server.keeper import Keeper
 from filterd.server.metrics import DaemonCollector, serve_metrics
 from filterd.server.privileges import allow_connections, drop_root
 from filterd.server.reload import ModelWatch
@@ -35,11 +36,13 @@ def serve(load_settings: Callable[[], Settings]) -> None:
         scrapes = settings.metrics and stack.enter_context(listen(settings.metrics, "--metrics"))
         if "listen" in sockets:
             refuse_loop(bound_address(sockets["listen"]), settings.relay)
+        keeper = Keeper(settings)
         allow_connections(settings.max_connections)
         drop_root(settings)
 
         state = State(settings.state)
         state.prepare()
+        keeper.prepare()
         keyring, watch = state.signing_keyring(), ModelWatch(settings.model, state)
         counters, watchdog = Counters(settings.workers), Watchdog(settings.workers)
         occupancy = Occupancy(settings.workers)
@@ -64,8 +67,9 @@ def serve(load_settings: Callable[[], Settings]) -> None:
             counts = counters.row(number)
             worker = Worker(number, setup, watch, keyring, counts, occupancy, watchdog)
             jobs[f"worker {number + 1}"] = partial(worker.run, sockets, carry_on)
+        jobs["labels"] = partial(keeper.run, counters, watch, carry_on)
         if scrapes:
-            collector = DaemonCollector(counters, watch, state.labels)
+            collector = DaemonCollector(counters, watch, keeper)
             jobs["metrics"] = partial(serve_metrics, scrapes, collector, carry_on)
             log.info("metrics on http://%s/metrics", bound_address(scrapes))
         watch.announce()

@@ -6,43 +6,44 @@ import sys
 from collections.abc import Callable, Iterator
 from http.server import ThreadingHTTPServer
 from itertools import accumulate, product
-from pathlib import Path
 
 from prometheus_client import CollectorRegistry, Metric, MetricsHandler
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
-from filterd.errors import FilterdError
-from filterd.feedback.store import Cell, open_store
 from filterd.server.counters import BUCKETS, OUTCOMES, PROTOCOLS, VERDICTS, Counters
+from filterd.server.keeper import Keeper
+from filterd.server.label_metrics import label_metrics
 from filterd.server.reload import ModelWatch
 from filterd.server.supervisor import TICK_SECONDS
 
 log = logging.getLogger(__name__)
 
-_LABELS = ("ham", "spam")
-
 
 class DaemonCollector(Collector):
-    def __init__(self, counters: Counters, watch: ModelWatch, labels: Path) -> None:
-        self._counters, self._watch, self._labels = counters, watch, labels
+    def __init__(self, counters: Counters, watch: ModelWatch, keeper: Keeper) -> None:
+        self._counters, self._watch, self._keeper = counters, watch, keeper
 
     def collect(self) -> Iterator[Metric]:
         yield from self._traffic()
-        yield self._seconds("scoring", "Time to read, score and sign a message.")
-        yield self._seconds("relay", "Time from sending DATA to the next server's final reply.")
+        yield self._histogram("scoring", "_seconds", "Time to read, score and sign a message.")
+        yield self._histogram(
+            "relay", "_seconds", "Time from sending DATA to the next server's final reply."
+        )
+        yield self._histogram("score", "", "Scores of delivered mail, held within -25 and 25.")
         model = self._watch.model
         info = GaugeMetricFamily(
             "filterd_model_info", "The model in use.", labels=["model", "learner"]
         )
         info.add_metric([model.id, model.learner], 1)
         yield info
-        try:
-            yield self._confusion(model.id)
-        except (FilterdError, OSError) as error:
-            # No series is better than a false zero.
-            log.error("no confusion counts: %s", error)
+        yield GaugeMetricFamily(
+            "filterd_model_timestamp_seconds",
+            "When the model's file was written, or 0 for the starter.",
+            self._watch.written_at,
+        )
+        yield from label_metrics(self._keeper, self._watch)
 
     def _traffic(self) -> Iterator[Metric]:
         total = self._counters.total
@@ -66,26 +67,11 @@ class DaemonCollector(Collector):
             total("relay_faults"),
         )
 
-    def _seconds(self, name: str, meaning: str) -> Metric:
+    def _histogram(self, name: str, unit: str, meaning: str) -> Metric:
         bounds, total = BUCKETS[name], self._counters.total
         counts = accumulate(total(name, bound) for bound in bounds)
         buckets = list(zip(map(floatToGoString, bounds), counts, strict=True))
-        return HistogramMetricFamily(
-            f"filterd_{name}_seconds", meaning, buckets, total(name, "sum")
-        )
-
-    def _confusion(self, model_in_use: str) -> Metric:
-        with open_store(self._labels) as store:
-            cells = store.confusion()
-        family = GaugeMetricFamily(
-            "filterd_confusion_messages",
-            "Labelled messages, by the verdict given at delivery and the later label.",
-            labels=Cell._fields,
-        )
-        models = sorted({model_in_use, *(cell.model for cell in cells)})
-        for labels in product(models, _LABELS, _LABELS):
-            family.add_metric(labels, cells[Cell(*labels)])
-        return family
+        return HistogramMetricFamily(f"filterd_{name}{unit}", meaning, buckets, total(name, "sum"))
 
 
 def serve_metrics(

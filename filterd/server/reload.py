@@ -1,9 +1,10 @@
-"""Follow a model file. A broken or missing one is refused, and the model in use stays."""
+"""Follow a model file and the overlay. A broken one is refused, and the one in use stays."""
 
 import logging
 from pathlib import Path
 
 from filterd.errors import FilterdError
+from filterd.feedback.overlay import NO_OVERLAY, load_overlay
 from filterd.model.file import load_model
 from filterd.model.scoring import STARTER_LEARNER, Model
 from filterd.state import State
@@ -16,11 +17,15 @@ class ModelWatch:
 
     def __init__(self, named: Path | None, state: State) -> None:
         self._path = named or state.active_model
-        self._seen = self._signature()
+        self._seen = _signature(self._path)
         self.model = _warmed_up(load_model(named or state.model_in_force()))
+        self.overlay, self._overlay_path = NO_OVERLAY, state.overlay_with(named)
+        self._overlay_seen: object = None
+        self._refresh_overlay(quietly=False)
 
     def refresh(self, quietly: bool = True) -> None:
-        signature = self._signature()
+        self._refresh_overlay(quietly)
+        signature = _signature(self._path)
         if signature == self._seen:
             return
         self._seen = signature
@@ -33,6 +38,11 @@ class ModelWatch:
         if not quietly:
             self.announce()
 
+    @property
+    def written_at(self) -> float:
+        """When the model's file was written, or 0 for the starter."""
+        return self._path.stat().st_mtime if self._path.exists() else 0
+
     def announce(self) -> None:
         if self.model.learner == STARTER_LEARNER:
             log.warning(
@@ -43,12 +53,22 @@ class ModelWatch:
         else:
             log.info("using model %s (%s) from %s", self.model.id, self.model.learner, self._path)
 
-    def _signature(self) -> tuple[int, int, int] | None:
-        try:
-            status = self._path.stat()
-        except OSError:
-            return None
-        return status.st_ino, status.st_size, status.st_ctime_ns
+    def _refresh_overlay(self, quietly: bool) -> None:
+        if self._overlay_path and (now := _signature(self._overlay_path)) != self._overlay_seen:
+            self._overlay_seen = now
+            try:
+                self.overlay = load_overlay(self._overlay_path)
+            except FilterdError as error:
+                if not quietly:
+                    log.error("kept the overlay as it was: %s", error)
+
+
+def _signature(path: Path) -> tuple[int, int, int] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_ctime_ns
 
 
 def _warmed_up(model: Model) -> Model:

@@ -41,6 +41,15 @@ class Settings(msgspec.Struct, frozen=True):
     max_training_messages: Annotated[int, Meta(ge=20)] = 20_000
     imap_password_file: Path | None = None
     imap_ca_file: Path | None = None
+    learn_listen: Address | None = None
+    learn_group: str | None = None
+    learn_cert: Path | None = None
+    learn_key: Path | None = None
+    learn_token_file: Path | None = None
+    learn_server: Address | None = None
+    learn_ca: Path | None = None
+    learn_spool: Path | None = None
+    retention_days: Annotated[float, Meta(ge=0, le=36500)] = 180
     workers: Annotated[int, Meta(ge=1, le=256)] = 2
     position: Literal["after-queue", "before-queue", "front"] = "after-queue"
     protocol: Literal["smtp", "lmtp"] = "smtp"

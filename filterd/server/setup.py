@@ -13,7 +13,8 @@ from filterd.server.settings import Settings
 
 log = logging.getLogger(__name__)
 
-_NEED_A_RESTART = ("metrics", "model", "state", "workers", "user")
+_LEARN = [name for name in Settings.__struct_fields__ if name.startswith("learn_")]
+_NEED_A_RESTART = ("metrics", "model", "state", "workers", "user", "retention_days", *_LEARN)
 
 
 @dataclass(frozen=True)

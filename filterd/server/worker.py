@@ -41,7 +41,7 @@ class Worker:
         try:
             if not self.watchdog.begin(raw, setup.settings.scan_timeout):
                 return unscored("crash", actions)
-            return filter_message(raw, self.watch.model, self.keyring, actions)
+            return filter_message(raw, self.watch.model, self.keyring, actions, self.watch.overlay)
         except TimeoutError:
             return unscored("timeout", actions, setup.settings.scan_timeout)
         finally:

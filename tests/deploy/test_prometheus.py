@@ -59,7 +59,7 @@ def test_prometheus_sees_true_totals_and_a_reported_mistake(tmp_path):
         ThreadPoolExecutor(8) as clients,
     ):
         postfix.connect_filter("after-queue", daemon.port)
-        wait_until(lambda: query("filterd_messages_total") == [0, 0, 0], 60)
+        wait_until(lambda: set(query("filterd_messages_total")) == {0}, 60)
         list(clients.map(send, [HAM, HAM, SPAM] * 100))
         wait_until(lambda: len(postfix.delivered()) == 300, 60)
         assert len(set(re.findall(r"filterd\[(\d+)\] INFO outcome", daemon.log))) == 2

@@ -50,7 +50,7 @@ def test_dead_processes_are_replaced_and_their_counts_kept(daemon, sink):
     for pid in daemon.children():
         os.kill(pid, signal.SIGKILL)
     daemon.process.send_signal(signal.SIGHUP)
-    wait_until(lambda: daemon.log.count("starting another") == 2)
+    wait_until(lambda: daemon.log.count("starting another") == 3)
     daemon.send(SPAM)
     assert daemon.total("filterd_messages_total", verdict="spam") == len(sink.messages) == 2
 

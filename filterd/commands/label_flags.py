@@ -1,0 +1,104 @@
+"""The command lines of the commands that use the label store."""
+
+from argparse import ArgumentParser
+from collections.abc import Callable
+from pathlib import Path
+
+from filterd.commands.flags import add_settings
+from filterd.errors import FilterdError
+from filterd.server.settings import Settings
+from filterd.state import State
+
+
+def add_label_commands(
+    add_parser: Callable[..., ArgumentParser], add_paths: Callable[[ArgumentParser], None]
+) -> None:
+    learn = add_parser("learn", help="record what delivered messages really were")
+    _describe_learn(learn)
+    add_paths(learn)
+    _describe_sweep(add_parser("sweep", help="label the mail that people have read and kept"))
+
+    status = add_parser("status", help="show the model, its errors, and how much is labelled")
+    status.add_argument("--json", action="store_true", help="print one JSON object")
+    add_settings(status, "state")
+    status.add_argument("--metrics", metavar="HOST:PORT", help="a daemon to ask about its traffic")
+
+    labels = add_parser("labels", help="list or export the labelled messages")
+    labels.add_argument("--reporter", metavar="NAME", help="only those that NAME labelled")
+    labels.add_argument("--json", action="store_true", help="print a JSON line for each")
+    labels.add_argument("--export", type=Path, metavar="DIR", help="write them to a new folder")
+    add_settings(labels, "state")
+
+    forget = add_parser("forget", help="remove messages, or one reporter's labels, from the store")
+    forget.add_argument("--reporter", metavar="NAME", help="remove only what NAME said")
+    forget.add_argument(
+        "--id",
+        action="extend",
+        nargs="+",
+        default=[],
+        help="messages, as filterd labels lists them",
+    )
+    add_settings(forget, "state")
+    forget.add_argument(
+        "paths", nargs="*", type=Path, metavar="PATH", help="messages, or - for standard input"
+    )
+
+
+def owned_state(settings: Settings) -> State:
+    """The state with the label store. A mistyped path must not pass for an empty one."""
+    state = State(settings.state)
+    if settings.learn_server:
+        raise FilterdError(f"{settings.learn_server} owns the label store. Run this on its host.")
+    if state.is_stray():
+        raise FilterdError(
+            f"{state.root} is not a state directory. Pass the daemon's with --state."
+        )
+    state.prepare()
+    return state
+
+
+def _describe_learn(learn: ArgumentParser) -> None:
+    task = learn.add_mutually_exclusive_group(required=True)
+    for actual, meaning in (("spam", "they are spam"), ("ham", "they are good mail")):
+        task.add_argument(
+            f"--{actual}", dest="actual", action="store_const", const=actual, help=meaning
+        )
+    task.add_argument("--drain", action="store_true", help="only send what waits in the spool")
+    learn.add_argument("--reporter", metavar="NAME", help="who says so (default: the operator)")
+    learn.add_argument(
+        "--unwrap", action="store_true", help="learn the messages that are attached to them"
+    )
+    learn.add_argument(
+        "--server",
+        "--learn-server",
+        dest="learn_server",
+        metavar="ADDRESS",
+        help="report to a daemon's --learn-listen: a Unix socket's path, or HOST:PORT for TLS",
+    )
+    add_settings(learn, "learn_token_file", "learn_ca", "learn_spool", "state")
+
+
+def _describe_sweep(sweep: ArgumentParser) -> None:
+    sweep.add_argument(
+        "mailboxes", nargs="+", metavar="MAILBOX", help="a mailbox, a tree of them, or an IMAP URL"
+    )
+    for flag, default, meaning in (
+        ("--days", 30, "look this far back"),
+        ("--min-age-hours", 24, "give people this long to move a message"),
+    ):
+        sweep.add_argument(
+            flag, type=float, default=default, metavar="N", help=f"{meaning} (default: {default})"
+        )
+    for kind, meaning in (
+        ("junk", "holds spam"),
+        ("good", "holds good mail"),
+        ("skip", "is left out"),
+    ):
+        sweep.add_argument(
+            f"--{kind}-folder",
+            action="append",
+            default=[],
+            metavar="NAME",
+            help=f"a folder that {meaning}",
+        )
+    add_settings(sweep, "state", "imap_password_file", "imap_ca_file")

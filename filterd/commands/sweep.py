@@ -1,0 +1,84 @@
+"""`filterd sweep`: label the mail that people have read and kept. It changes no mailbox."""
+
+import time
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Iterator
+
+from filterd.commands.inputs import note
+from filterd.commands.label_flags import owned_state
+from filterd.errors import FilterdError
+from filterd.feedback.forgetting import DAY
+from filterd.feedback.store import open_store
+from filterd.feedback.sweeping import Sighting, sweep
+from filterd.mailboxes.accounts import Credentials
+from filterd.mailboxes.folders import Flags, Folder
+from filterd.mailboxes.roles import Overrides, Role
+from filterd.mailboxes.stored import Skipped
+from filterd.mailboxes.walker import open_mailbox
+from filterd.server.settings import Settings, load_settings
+
+_OUTCOMES = {
+    "ham": "labelled ham: read and kept",
+    "spam": "labelled spam: read in Junk, or moved there",
+    "unconfirmed": "unread in Junk: kept for training, but not counted",
+    "unstamped": "of all those have no valid stamp, so are not counted",
+    "known": "already labelled",
+    "unread": "unread",
+    "recent": "too recent (--min-age-hours)",
+    "old": "too old (--days)",
+    "forgotten": "forgotten on request",
+}
+
+
+def run(arguments: Namespace) -> None:
+    settings = load_settings(vars(arguments))
+    if not 0 <= arguments.min_age_hours / 24 < arguments.days:
+        raise FilterdError("no mail is of such an age. Raise --days, or lower --min-age-hours.")
+    state, passed = owned_state(settings), Counter[str]()
+    with open_store(state.labels) as store:
+        outcomes = sweep(store, _sightings(arguments, settings, passed), state.keyring()) + passed
+    for outcome, meaning in _OUTCOMES.items():
+        if outcomes[outcome] or outcome in ("ham", "spam"):
+            print(f"{outcomes[outcome]:9,} {meaning}")
+
+
+def _sightings(
+    arguments: Namespace, settings: Settings, passed: Counter[str]
+) -> Iterator[Sighting]:
+    credentials = Credentials(settings.imap_password_file, settings.imap_ca_file)
+    overrides = Overrides(arguments.junk_folder, arguments.good_folder, arguments.skip_folder)
+    ages = arguments.min_age_hours * 3600, arguments.days * DAY
+    for location in arguments.mailboxes:
+        with open_mailbox(location, credentials, overrides) as mailbox:
+            for skipped in mailbox.skipped:
+                _skip(skipped)
+            for folder in mailbox.folders:
+                if folder.role is Role.UNCLEAR:
+                    note(f"skipped {folder.origin}: pass --junk-folder or --good-folder for it")
+            # Junk first: of two copies in one person's folders, the good one then stands.
+            for role in (Role.JUNK, Role.GOOD):
+                for folder in mailbox.folders:
+                    if folder.role is role:
+                        yield from _in_folder(folder, *ages, passed)
+
+
+def _in_folder(
+    folder: Folder, youngest: float, oldest: float, passed: Counter[str]
+) -> Iterator[Sighting]:
+    for entry in folder.entries():
+        if isinstance(entry, Skipped):
+            _skip(entry)
+        elif lies_with := folder.label(entry):
+            age = max(time.time() - entry.received, 0) if entry.received else youngest
+            if not youngest <= age <= oldest:
+                passed["old" if age > oldest else "recent"] += 1
+            elif isinstance(found := entry.read(), Skipped):
+                _skip(found)
+            else:
+                is_read = Flags.SEEN in entry.flags
+                yield Sighting(found.raw, folder.user, lies_with, is_read, entry.received)
+
+
+def _skip(skipped: Skipped) -> None:
+    note(f"skipped {skipped.origin}: {skipped.reason}")

@@ -1,0 +1,91 @@
+"""Take labels out of the store: on request, which undoes their counts, or by age."""
+
+import hashlib
+import time
+
+from filterd.feedback.database import writing
+from filterd.feedback.store import EXPIRED_BEFORE, LabelStore
+from filterd.feedback.tally import count_message, count_source
+
+DAY = 86400
+# Other writers wait for one batch at most.
+_BATCH = 500
+
+
+def forget_message(store: LabelStore, key: str) -> bool:
+    """Return whether the store had it. The sweep will not bring it back, but a report will."""
+    with writing(store.database):
+        if had_it := bool(store.votes(key)):
+            _remember(store, "message", key)
+            _remove(store, key)
+    return had_it
+
+
+def forget_reporter(store: LabelStore, reporter: str) -> int:
+    """Return how many labels went. The sweep will pass over the mail that they have today."""
+    query = "SELECT message FROM votes WHERE reporter = ?"
+    keys = [key for (key,) in store.database.execute(query, [reporter])]
+    for start in range(0, len(keys), _BATCH):
+        with writing(store.database):
+            _remember(store, "reporter", reporter)
+            for key in keys[start : start + _BATCH]:
+                _withdraw(store, key, reporter)
+    return len(keys)
+
+
+def withdraw(store: LabelStore, key: str, reporter: str) -> bool:
+    with writing(store.database):
+        return _withdraw(store, key, reporter)
+
+
+def forgotten_at(store: LabelStore, kind: str, name: str) -> float:
+    query = "SELECT at FROM forgotten WHERE hash = ?"
+    row = store.database.execute(query, [_hash(kind, name)]).fetchone()
+    return float(row[0]) if row else 0
+
+
+def expire(store: LabelStore, before: float) -> int:
+    """Remove one batch of the messages last labelled before a time. Return how many."""
+    run = store.database.execute
+    with writing(store.database):
+        rows = run(
+            "SELECT key, delivered_at FROM messages"
+            " WHERE labelled_at < :before AND IFNULL(delivered_at, 0) < :before LIMIT :most",
+            {"before": before, "most": _BATCH},
+        ).fetchall()
+        for key, delivered_at in rows:
+            count_source(store.database, key, -1)
+            run("DELETE FROM messages WHERE key = ?", [key])
+            if delivered_at:
+                store.note_time(EXPIRED_BEFORE, delivered_at + 1)
+    return len(rows)
+
+
+def scrub(store: LabelStore) -> None:
+    """Empty the write-ahead log, which still holds what was deleted."""
+    store.database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _withdraw(store: LabelStore, key: str, reporter: str) -> bool:
+    statement = "DELETE FROM votes WHERE message = ? AND reporter = ?"
+    if not store.database.execute(statement, [key, reporter]).rowcount:
+        return False
+    if store.votes(key):
+        store.decide(key)
+    else:
+        _remove(store, key)
+    return True
+
+
+def _remove(store: LabelStore, key: str) -> None:
+    count_message(store.database, key, -1)
+    store.database.execute("DELETE FROM messages WHERE key = ?", [key])
+
+
+def _remember(store: LabelStore, kind: str, name: str) -> None:
+    row = _hash(kind, name), time.time()
+    store.database.execute("INSERT OR REPLACE INTO forgotten VALUES (?, ?)", row)
+
+
+def _hash(kind: str, name: str) -> bytes:
+    return hashlib.sha256(f"{kind} {name}".encode()).digest()[:16]

@@ -1,0 +1,88 @@
+"""Turn where people left their mail into labels."""
+
+import time
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from filterd.feedback.database import writing
+from filterd.feedback.forgetting import forgotten_at
+from filterd.feedback.keys import Keyring
+from filterd.feedback.labels import Label, label_message, reporter_name
+from filterd.feedback.stamp import FIELD_NAME
+from filterd.feedback.store import EXPIRED_BEFORE, LabelStore
+from filterd.message.reader import read_header
+from filterd.message.stamping import SHADOW_NAMES
+
+LAST_SWEEP = "last sweep"
+# Reports wait for one batch at most.
+_BATCH_MESSAGES, _BATCH_BYTES = 200, 2 * 1024 * 1024
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    """A message in `user`'s mailbox. `lies_with` is spam in Junk, and ham in a good folder."""
+
+    raw: bytes
+    user: str
+    lies_with: str
+    is_read: bool
+    received: int | None
+
+
+def sweep(store: LabelStore, sightings: Iterable[Sighting], keyring: Keyring) -> Counter[str]:
+    """Return how many messages there were of each outcome."""
+    outcomes, size = Counter[str](), 0
+    batch: list[tuple[Label, float]] = []
+    for sighting in sightings:
+        # The empty name is the operator's.
+        user = reporter_name(sighting.user or "unnamed")
+        label = label_message(sighting.raw, sighting.lies_with, user, keyring)
+        at = min((label.stamp.time if label.stamp else sighting.received) or 2**62, time.time())
+        is_confirmed = _is_confirmed(store, sighting, label)
+        label = replace(label, swept_as="sweep" if is_confirmed else "unconfirmed")
+        if passed := _reason_to_pass(store, label, at):
+            outcomes[passed] += 1
+            continue
+        outcomes[label.actual if is_confirmed else "unconfirmed"] += 1
+        outcomes["unstamped"] += label.stamp is None
+        batch.append((label, at))
+        size += len(label.raw)
+        if len(batch) >= _BATCH_MESSAGES or size >= _BATCH_BYTES:
+            _write(store, batch)
+            batch, size = [], 0
+    _write(store, batch)
+    store.note_time(LAST_SWEEP, int(time.time()))
+    return outcomes
+
+
+def _is_confirmed(store: LabelStore, sighting: Sighting, label: Label) -> bool:
+    """Somebody has read it, or has moved it from where filterd's verdict put it."""
+    if sighting.is_read:
+        return True
+    if label.actual == "ham":
+        # Unread, it may never have been in Junk, so only an earlier sweep can tell.
+        votes = store.votes(label.message_key)
+        return any(vote.reporter == label.reporter and vote.actual == "spam" for vote in votes)
+    # In shadow mode, another filter fills Junk.
+    is_shadowed = SHADOW_NAMES[FIELD_NAME].lower().encode() in read_header(label.raw)[0]
+    return label.stamp is not None and label.stamp.verdict == "ham" and not is_shadowed
+
+
+def _reason_to_pass(store: LabelStore, label: Label, at: float) -> str | None:
+    if label.actual == "ham" and label.swept_as == "unconfirmed":
+        return "unread"
+    key, vote = label.message_key, label.vote
+    if not store.is_news(key, vote, at):
+        return "known"
+    if forgotten_at(store, "message", key) or at <= forgotten_at(store, "reporter", vote.reporter):
+        return "forgotten"
+    if label.stamp and at < store.time_of(EXPIRED_BEFORE) and not store.votes(key):
+        return "old"
+    return None
+
+
+def _write(store: LabelStore, batch: list[tuple[Label, float]]) -> None:
+    with writing(store.database):
+        for label, at in batch:
+            store.cast(label, at)
