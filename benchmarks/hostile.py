@@ -24,7 +24,7 @@ _LEVEL = b"Content-Type: multipart/mixed; boundary=b%d\n\n--b%d\n"
 _NESTED = b"".join(_LEVEL % (level, level) for level in range(30))
 _PDF = _MULTIPART + b"--b\n\nHello\n--b\nContent-Type: application/pdf\n" + _BASE64
 
-# An opening, and what is repeated after it.
+# An opening, and what is repeated after it. Each %d in that becomes a running number.
 SHAPES: dict[str, tuple[bytes, bytes]] = {
     "an ordinary attachment": (_PDF, base64.encodebytes(bytes(57))),
     "fields": (b"", b"a: b\n"),
@@ -41,6 +41,24 @@ SHAPES: dict[str, tuple[bytes, bytes]] = {
     "open tags": (_HTML, b"<b>"),
     "stray end tags": (_HTML + b"<b>" * 250, b"</i>"),
     "links": (_HTML, b'<a href="http://a.example/">a</a>'),
+    "styled tags": (_HTML, b'<p style="color:#fff;margin-left:%dpx">a'),
+    "misnested tags": (_HTML + b"<b hidden>" * 9000, b"<i id=a><p>a</i><li></b>"),
+    "attributes": (_HTML + b"<p hidden ", b"a=b "),
+    "link attributes": (_HTML + b"a<a ", b"a "),
+    "declarations": (_HTML, b'<p style="color:#fff;top:%d;' + b"top:1;" * 99 + b'">a'),
+    "style rules": (_HTML, b"<style>p,.a%d{color:#fff}</style><p class=a%d>a"),
+    "nested style rules": (_HTML + b"a<style>", b"a{"),
+    "comments": (_HTML, b"<!---->"),
+    "an open comment": (_HTML + b"<!--", b"- "),
+    "an open script": (_HTML + b"<svg><script>", b"<a"),
+    "character references": (_HTML, b"&#9&#32"),
+    "unknown character references": (_HTML, b"&a%d"),
+    "references in a link": (_HTML + b"<a hidden href=", b"&#%d"),
+    "HTML parts": (_MULTIPART, b"--b\n" + _HTML + "<p style=color:red>\u0430b%d\n".encode()),
+    "base64 parts": (_MULTIPART, b"--b\n" + _BASE64 + b"YQ=\n*" * 400 + b"\n"),
+    "a wrong charset": (b"Content-Type: text/plain; charset=iso-2022-jp\n\n", b"\x1b(B\x1b$B"),
+    "invisible characters": (b"\n", "\u200b\u202e\u0316 ".encode()),
+    "every character": (b"\n", "".join(map(chr, range(0xE000, 0x40000))).encode()),
     "base64 padding": (_BASE64, b"ab="),
     "ligatures": (b"\n", "\ufdfa".encode()),
     "combining marks": (b"\na", "\u0316\u0301".encode()),
@@ -59,10 +77,18 @@ def main() -> None:
     for name, (opening, piece) in SHAPES.items():
         cells = []
         for size in SIZES_MB:
-            raw = with_crlf(opening + piece * (size * 10**6 // len(piece)))
+            raw = with_crlf(filled(opening, piece, size * 10**6))
             passes = [_cpu_seconds(raw, model) for _ in range(arguments.passes)]
             cells.append(f"{statistics.median(passes):.3f} |")
         print(f"| {name} |", *cells)
+
+
+def filled(opening: bytes, piece: bytes, size: int) -> bytes:
+    count = size // len(piece) + 1
+    if b"%d" not in piece:
+        return (opening + piece * count)[:size]
+    numbered = [piece.replace(b"%d", b"%d" % number) for number in range(count)]
+    return b"".join([opening, *numbered])[:size]
 
 
 def _cpu_seconds(raw: bytes, model: Model) -> float:

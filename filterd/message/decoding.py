@@ -3,29 +3,43 @@
 import binascii
 import re
 import string
+from functools import lru_cache
 
 import webencodings
 
 _BASE64_ALPHABET = (string.ascii_letters + string.digits + "+/=").encode()
 _NOT_BASE64 = bytes(set(range(256)) - set(_BASE64_ALPHABET))
-_BASE64_RUN = re.compile(rb"[^=]+")
+_FOOTER_START = re.compile(rb"=\s|\n(?=[-_*~\n])")
+_FOOTER_BYTES = 2048
+_NOT_IN_BASE64_LINES = re.compile(rb"[^A-Za-z0-9+/=\n]")
+_LETTER = rb"(?:[ -~\s]|[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2})"
+_TEXT = re.compile(rb"%s{16}|\A%s*\Z" % (_LETTER, _LETTER))
 _ENCODED_WORD = re.compile(
     rb"=\?([^?\s*]{1,40})[^?\s]{0,20}\?([bq])\?([^?]*)\?=(?:\s+(?==\?))?", re.IGNORECASE
 )
 # Senders label GB18030 as GBK. "replacement" would turn a whole text into one U+FFFD.
 _READ_AS = {"gbk": "gb18030", "replacement": "utf-8"}
+_LONGEST_LABEL = 100
 
 
 def decode_text(data: bytes, label: bytes = b"") -> str:
+    if label.lower().endswith(b"utf-7"):
+        # The web has dropped it, but mail clients have not. It can spell half a character.
+        return data.decode("utf-7", "replace").encode(errors="replace").decode()
+    text: str = webencodings.decode(data, _encoding(label[:_LONGEST_LABEL]), "replace")[0]
+    return text
+
+
+@lru_cache(64)
+def _encoding(label: bytes) -> object:
     """Only the web's charsets are honoured: some of Python's codecs take seconds on little text."""
     encoding = webencodings.lookup(label.decode("latin-1")) or webencodings.UTF8
-    text: str = webencodings.decode(data, _READ_AS.get(encoding.name, encoding), "replace")[0]
-    return text
+    return webencodings.lookup(_READ_AS.get(encoding.name, encoding.name))
 
 
 def decode_transfer(data: bytes, encoding: bytes) -> bytes:
     if encoding.startswith(b"base64"):
-        return _decode_base64(data)
+        return _decode_base64(_without_footer(data))
     if encoding.startswith(b"quoted-printable"):
         return binascii.a2b_qp(data)
     return data
@@ -44,9 +58,21 @@ def decode_field(value: bytes) -> str:
     return " ".join("".join(pieces).split())
 
 
+def _without_footer(data: bytes) -> bytes:
+    """A list may add plain lines to a base64 body. What decodes to text is never taken for them."""
+    start = _FOOTER_START.search(data, max(len(data) - _FOOTER_BYTES, 0))
+    if not start or not _NOT_IN_BASE64_LINES.search(data, start.start()):
+        return data
+    body, rest = data[: start.end()], data[start.end() :]
+    if len(body.rpartition(b"=")[2].translate(None, _NOT_BASE64)) % 4:
+        return data
+    return data if _TEXT.search(_decode_base64(rest)) else body
+
+
 def _decode_base64(data: bytes) -> bytes:
     # Padding may stand in the middle, and a lone last character holds no whole byte.
-    runs = _BASE64_RUN.findall(data.translate(None, _NOT_BASE64))
+    runs = data.translate(None, _NOT_BASE64).split(b"=")
+    decode = binascii.a2b_base64
     return b"".join(
-        binascii.a2b_base64((run[:-1] if len(run) % 4 == 1 else run) + b"==") for run in runs
+        [decode((run[:-1] if len(run) % 4 == 1 else run) + b"==") for run in runs if run]
     )

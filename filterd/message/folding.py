@@ -26,6 +26,7 @@ def fold(text: str) -> str:
 
 def unmask(text: str) -> tuple[str, int]:
     """The folded text, and in how many places it was disguised. The time is linear."""
+    text = text.replace("\xa0", " ")
     if text.isascii():
         return text, 0
     disguises = 0

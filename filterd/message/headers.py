@@ -48,7 +48,7 @@ class Headers:
 
     def keyword(self, name: bytes) -> bytes:
         """A MIME field's first word, in lower case, without comments."""
-        found = _KEYWORD.match(self.get(name))
+        found = name in self.first and _KEYWORD.match(self.get(name))
         return found[1].lower() if found else b""
 
     def parameter(self, field: bytes, name: bytes) -> bytes:

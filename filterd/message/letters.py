@@ -38,7 +38,7 @@ AS_CYRILLIC = np.zeros(_CODE_POINTS, np.uint32)
 _INVISIBLE = re.compile(
     r"[\u034f\u17b4\u17b5\u180b-\u180f\u200a\u2065\ufe00-\ufe0f\ufff0-\ufff8\U000e0000-\U000e0fff]"
 )
-_BLANKS = "\u115f\u1160\u2800\u3164\uffa0"
+_BLANKS = "\x85\u115f\u1160\u2028\u2029\u2800\u3164\uffa0"
 _SOFT_HYPHEN = "\xad"
 _STYLED = re.compile(
     r"(?:LATIN LETTER SMALL CAPITAL|(?:NEGATIVE )?(?:CIRCLED|SQUARED|PARENTHESIZED) LATIN"
@@ -78,7 +78,7 @@ def _describe(character: str) -> tuple[int, str]:
     category, name = unicodedata.category(character), unicodedata.name(character, "")
     if _INVISIBLE.match(character) or (category in ("Cf", "Cc") and not character.isspace()):
         return INVISIBLE | (0 if character == _SOFT_HYPHEN else SPLITTER), character
-    if character in _BLANKS:
+    if character in _BLANKS or (category == "Zs" and character != " "):
         return BLANK, " "
     if category in ("Mn", "Me") or unicodedata.combining(_decomposed(character)[0]):
         is_accent = name.startswith("COMBINING") and "KATAKANA" not in name

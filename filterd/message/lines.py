@@ -6,7 +6,12 @@ _EMPTY_LINE = re.compile(rb"\n\r?\n")
 
 
 def with_lf(data: bytes) -> bytes:
-    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+    if b"\r" not in data:
+        return data
+    without_cr = data.replace(b"\r", b"")
+    if len(data) - len(without_cr) == data.count(b"\r\n"):
+        return without_cr
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
 def with_crlf(data: bytes) -> bytes:

@@ -1,6 +1,6 @@
 """Find the parts of a message that a mail client shows, without decoding any of them."""
 
-from collections.abc import Iterator
+import heapq
 from dataclasses import dataclass
 
 from filterd.message.headers import Headers, split_header
@@ -8,16 +8,19 @@ from filterd.message.limits import MAX_MIME_DEPTH, MAX_MIME_PARTS, MAX_SCANNED_B
 
 PLAIN, HTML = b"text/plain", b"text/html"
 
+# Nesting must not multiply the work. A delimiter line costs as much as this many bytes.
+_MOST_BYTES_WALKED = 24 * MAX_SCANNED_BYTES
+_LINE_COST = 80
+
 
 @dataclass(frozen=True, slots=True)
 class Part:
+    """`is_attachment` holds for all the parts of an attached message too."""
+
     media_type: bytes
     headers: Headers
     body: bytes
-
-    @property
-    def is_attachment(self) -> bool:
-        return self.headers.keyword(b"content-disposition") == b"attachment"
+    is_attachment: bool
 
     @property
     def is_text(self) -> bool:
@@ -27,7 +30,7 @@ class Part:
 
 
 def shown_parts(headers: Headers, body: bytes) -> list[Part]:
-    return _Walk().leaves(headers, body, depth=0)
+    return _Walk().leaves(headers, body, depth=0, is_attachment=False)
 
 
 class _Walk:
@@ -35,51 +38,63 @@ class _Walk:
 
     def __init__(self) -> None:
         self._parts_left = MAX_MIME_PARTS
-        # As many as the scanned size can hold. Nesting must not multiply that work.
-        self._lines_left = MAX_SCANNED_BYTES // len(b"\n--b")
+        self._bytes_left = _MOST_BYTES_WALKED
 
-    def leaves(self, headers: Headers, body: bytes, depth: int) -> list[Part]:
+    def leaves(self, headers: Headers, body: bytes, depth: int, is_attachment: bool) -> list[Part]:
         media_type = _media_type(headers)
         is_multipart = media_type.startswith(b"multipart/")
-        if not is_multipart and media_type != b"message/rfc822":
-            return [Part(media_type, headers, body)]
+        if not is_multipart:
+            is_attachment |= headers.keyword(b"content-disposition") == b"attachment"
+            if media_type != b"message/rfc822":
+                return [Part(media_type, headers, body, is_attachment)]
         children: list[list[Part]] = []
-        if depth < MAX_MIME_DEPTH:
-            boundary = headers.parameter(b"content-type", b"boundary").rstrip()
-            sections = self._sections(body, boundary) if is_multipart else [body]
-            parts = [split_header(section) for section in sections]
-            children = [self.leaves(*part, depth + 1) for part in parts]
+        self._bytes_left -= len(body)
+        if depth < MAX_MIME_DEPTH and self._bytes_left > 0 and self._parts_left > 0:
+            sections = self._sections(headers, body) if is_multipart else [body]
+            self._parts_left -= len(sections)
+            children = [
+                self.leaves(*split_header(section), depth + 1, is_attachment)
+                for section in sections
+            ]
         if not children:
             # A broken or bottomless structure must not hide its text.
-            return [Part(PLAIN, headers, body)]
+            return [Part(PLAIN, headers, body, is_attachment)]
         if media_type == b"multipart/alternative":
             return max(reversed(children), key=_richness)
         return [part for child in children for part in child]
 
-    def _sections(self, body: bytes, boundary: bytes) -> Iterator[bytes]:
-        """What stands between the delimiter lines (RFC 2046, 5.1.1)."""
+    def _sections(self, headers: Headers, body: bytes) -> list[bytes]:
+        """Of too many the largest are kept, and half of the budget is left for those inside."""
+        boundary = headers.parameter(b"content-type", b"boundary").rstrip()
         if not boundary:
-            return
-        body, delimiter = b"\n" + body, b"\n--" + boundary
-        start = position = 0
-        while self._parts_left and self._lines_left:
-            if (found := body.find(delimiter, position)) < 0:
-                break
-            self._lines_left -= 1
-            position = body.find(b"\n", found + len(delimiter))
-            if position < 0:
-                position = len(body)
-            rest = body[found + len(delimiter) : position].rstrip()
-            if rest not in (b"", b"--"):
-                continue  # Another boundary begins with this one.
-            self._parts_left -= 1
-            if start:
-                yield body[start:found]
-            if rest:
-                return
-            start = position + 1
-        if start:
-            yield body[start:]
+            return []
+        delimiter = b"\n--" + boundary
+        pieces = (b"\n" + body).split(delimiter, self._bytes_left // _LINE_COST)
+        self._bytes_left -= _LINE_COST * len(pieces)
+        sections = _between_delimiters(pieces, delimiter)
+        most = self._parts_left // 2 + 1
+        if len(sections) > most:
+            sizes = list(map(len, sections))
+            largest = heapq.nlargest(most, range(len(sizes)), key=sizes.__getitem__)
+            sections = [sections[index] for index in sorted(largest)]
+        return sections
+
+
+def _between_delimiters(pieces: list[bytes], delimiter: bytes) -> list[bytes]:
+    """What stands between the delimiter lines (RFC 2046, 5.1.1), the preamble left out."""
+    sections = []
+    section: list[bytes] = []
+    for piece in pieces[1:]:
+        rest, _, content = piece.partition(b"\n")
+        rest = rest.rstrip()
+        if rest == b"--":
+            break
+        if not rest:
+            sections.append(delimiter.join(section))
+            section = [content]
+        elif section:
+            section.append(piece)  # Another boundary begins with this one.
+    return [*sections, delimiter.join(section)][1:]
 
 
 def _media_type(headers: Headers) -> bytes:
@@ -89,5 +104,6 @@ def _media_type(headers: Headers) -> bytes:
 
 def _richness(parts: list[Part]) -> tuple[bool, bool]:
     """Of several alternatives a client shows the HTML, and failing that the plain text."""
-    types = {part.media_type for part in parts if part.body and not part.body.isspace()}
+    inline = [part for part in parts if not part.is_attachment]
+    types = {part.media_type for part in inline if part.body and not part.body.isspace()}
     return HTML in types, PLAIN in types

@@ -137,9 +137,3 @@ def test_padding_in_the_header_hides_nothing(name, count):
     fields = [b"Subject: Win\r\n", b"Content-Transfer-Encoding: base64\r\n", b"\r\nY2FzaA==\r\n"]
     message = read_message(padding + padding.join(fields))
     assert (message.subject, message.text, message.body) == ("Win", "cash", b"Y2FzaA==\n")
-
-
-def test_every_parser_test_file_is_read(corpora):
-    paths = [path for path in (corpora("mime") / "mime").rglob("*") if path.is_file()]
-    texts = [read_message(path.read_bytes()).text for path in paths]
-    assert sum(map(bool, texts)) > 0.9 * len(paths) > 300

@@ -1,0 +1,78 @@
+"""Decide which of a message's parts, and which of their text, a person reads."""
+
+import re
+from dataclasses import dataclass, field
+from itertools import islice
+
+from filterd.message.decoding import decode_text, decode_transfer
+from filterd.message.html import Budget, Link, read_html
+from filterd.message.limits import MAX_LINKS, MAX_TEXT_CHARACTERS
+from filterd.message.mime import HTML, Part
+from filterd.message.tags import unescape
+from filterd.message.visible import readable
+
+_URL = re.compile(r"https?://[^\s<>\"']+")
+_WORD = re.compile(r"\w")
+# A message that says less than this to everyone says the rest to some clients only.
+_LITTLE_TEXT = 100
+
+
+@dataclass(slots=True)
+class Content:
+    text: str = ""
+    links: list[Link] = field(default_factory=list)
+    has_html: bool = False
+    images: int = 0
+    disguises: int = 0
+    hidden: int = 0
+
+    def add(self, shown: tuple[str, int]) -> None:
+        text, disguises = shown
+        self.text = f"{self.text} {text}".strip()[:MAX_TEXT_CHARACTERS]
+        self.disguises += disguises
+
+
+def read_content(parts: list[Part]) -> Content:
+    """Nobody sends a message that shows nothing. If we find one, all that it holds is read."""
+    inline = [part for part in parts if part.is_text and not part.is_attachment]
+    content, hidden = _read_parts(inline)
+    if not (_WORD.search(content.text) or content.images) and all(part.is_text for part in parts):
+        content.add(hidden)
+        if not content.text and len(inline) < len(parts):
+            return _read_parts(parts)[0]
+    return content
+
+
+def _read_parts(parts: list[Part]) -> tuple[Content, tuple[str, int]]:
+    content, budget = Content(), Budget()
+    disputed, hidden = [], []
+    later_bytes = sum([len(part.body) for part in parts])
+    for part in parts:
+        later_bytes -= len(part.body)
+        # A long part in front leaves room for those behind it.
+        room = MAX_TEXT_CHARACTERS - len(content.text)
+        room -= min(room // 2, 2 * later_bytes)
+        text = _decoded(part)
+        if part.media_type == HTML:
+            page = read_html(text, budget)
+            content.add(readable(page.seen, room, unescape))
+            content.links += page.links
+            content.has_html = True
+            content.images += page.images
+            disputed.append(page.disputed)
+            hidden.append(page.hidden)
+        else:
+            content.add(readable(text, room))
+            content.links += [Link(url[0], "") for url in islice(_URL.finditer(text), budget.links)]
+        budget.links = MAX_LINKS - len(content.links)
+    if len(content.text) < _LITTLE_TEXT and any(disputed):
+        content.add(readable(" ".join(disputed), MAX_TEXT_CHARACTERS, unescape))
+        disputed = []
+    unread = readable(" ".join(disputed + hidden).strip(), MAX_TEXT_CHARACTERS, unescape)
+    content.hidden = len(unread[0])
+    return content, unread
+
+
+def _decoded(part: Part) -> str:
+    data = decode_transfer(part.body, part.headers.keyword(b"content-transfer-encoding"))
+    return decode_text(data, part.headers.parameter(b"content-type", b"charset"))

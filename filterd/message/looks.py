@@ -1,0 +1,205 @@
+"""Whether an element's text can be seen. What we cannot work out counts as seen."""
+
+import re
+from typing import NamedTuple
+
+from filterd.message import colours
+from filterd.message.colours import Colour, is_lost_on, painted, read_colour
+from filterd.message.css import UNSURE, Declarations, Sheet, read_style
+from filterd.message.tags import BLOCKS, TABLE_PARTS, read_attributes
+
+# DISPUTED text is shown by some clients. BLANK text leaves a gap, and GONE text none.
+SEEN, DISPUTED, BLANK, GONE = range(4)
+
+_NORMAL_PIXELS = 16.0
+_LEAST_PIXELS = 4
+_LEAST_OPACITY = 0.1
+_ON_SCREEN = range(-500, 3000)
+_LENGTH = re.compile(r"([+-]?(?:\d{1,9}(?:\.\d*)?|\.\d+))([a-z]*|%)")
+_PIXELS = {"": 1, "px": 1, "pt": 4 / 3, "pc": 16, "in": 96, "cm": 38, "mm": 3.8, "rem": 16}
+_PIXELS |= {"vw": 10, "vh": 10}
+_SHARES = {"em": 1, "%": 0.01, "ex": 0.5, "ch": 0.5}
+_BODY_INK = "body"
+_INHERITED = frozenset({"inherit", "unset", "currentcolor"})
+_NOTHING_LEFT = re.compile(
+    r"rect\((?:[01](?:px)?[ ,]*+){4}\)|inset\((?:[5-9]\d|100)%\)|circle\(0(?:px|%)?\)"
+    r"|scale[xy]?\(0(?:\.0\d*+)?(?:, ?0)?\)"
+)
+_OFFSETS = {"left": 1, "top": 1, "right": -1, "bottom": -1}
+_MARGINS = {"margin-left": 1, "margin-top": 1, "text-indent": 1}
+_BOX_PROPERTIES = frozenset({"overflow", "clip", "clip-path", "transform", "mso-hide"})
+_MOVING_PROPERTIES = frozenset({"position", *_MARGINS})
+_NEVER_SHOWN = frozenset("datalist desc dialog rp script style template title".split())
+_PAINTED_TAGS = TABLE_PARTS | {"table", "body", "marquee"}
+_OWN_COLOURS = frozenset({"button", "select", "textarea", "mark"})
+HIDING_TAGS = _NEVER_SHOWN | {"noscript", "bdo"}
+# Tags that change the look with no attribute.
+STYLED_TAGS = HIDING_TAGS | _OWN_COLOURS | {"table"}
+
+
+class Look(NamedTuple):
+    """`sight` follows from the rest. No child can undo `removal`."""
+
+    sight: int = SEEN
+    removal: int = SEEN
+    is_invisible: bool = False
+    opacity: float = 1
+    pixels: float = _NORMAL_PIXELS
+    shift: float = 0
+    ink: Colour | None = colours.BLACK
+    ground: Colour | None = colours.WHITE
+    body_ink: Colour | None = colours.BLACK
+    is_inline: bool = False
+    is_reversed: bool = False
+
+
+PLAIN = Look()
+UNKNOWN = Look(ink=None, ground=None, body_ink=None)
+
+
+def look_of(tag: str, written: str, parent: Look, sheet: Sheet, has_quirks: bool) -> Look:
+    """The look of an element, from its attributes as they were written."""
+    attributes = read_attributes(written)
+    style = _implied_style(tag, attributes, has_quirks)
+    inline = read_style(attributes["style"]) if "style" in attributes else None
+    ruled = sheet.style_of(tag, *_names(attributes)) if sheet.rules else None
+    for priority in (0, 1):
+        if ruled:
+            style.update(ruled[priority])
+        if inline:
+            style.update(inline[priority])
+    if tag == "template":
+        style["display"] = "none"
+    if style:
+        return _styled(tag, style, parent)
+    return parent._replace(is_inline=False) if parent.is_inline else parent
+
+
+def _names(attributes: dict[str, str]) -> list[str]:
+    names = [f".{name}" for name in attributes.get("class", "").lower().split()]
+    return [*names, f"#{attributes['id'].lower()}"] if "id" in attributes else names
+
+
+def _implied_style(tag: str, attributes: dict[str, str], has_quirks: bool) -> Declarations:
+    style = {}
+    if "hidden" in attributes or (tag in _NEVER_SHOWN and "open" not in attributes):
+        style["display"] = "none"
+    if tag == "font":
+        if "color" in attributes:
+            style["color"] = attributes["color"].strip().lower()[:50]
+        if "size" in attributes:
+            style["font-size"] = "medium"
+    elif tag == "a":
+        if "href" in attributes:
+            style["color"] = "#00e"
+    elif tag in _PAINTED_TAGS:
+        if tag == "table" and has_quirks:
+            # Without a doctype, a table inherits neither.
+            style["font-size"], style["color"] = UNSURE, _BODY_INK
+        if attributes.get("bgcolor"):
+            style["background-color"] = attributes["bgcolor"].strip().lower()[:50]
+        if attributes.get("background"):
+            style["background-image"] = UNSURE
+        if tag == "body" and "text" in attributes:
+            style["color"] = attributes["text"].strip().lower()[:50]
+    elif tag in _OWN_COLOURS:
+        style["font-size"] = style["color"] = style["background-color"] = UNSURE
+    elif tag == "noscript":
+        # Mail clients run no scripts and so show it, but webmail may strip it.
+        style["mso-hide"] = "all"
+    elif tag == "bdo":
+        style |= {"unicode-bidi": "bidi-override", "direction": attributes.get("dir", "").lower()}
+    return style
+
+
+def _styled(tag: str, style: Declarations, parent: Look) -> Look:
+    _, removal, is_invisible, opacity, pixels, shift, ink, ground, body_ink, _, is_reversed = parent
+    display = style.get("display")
+    if display == "none":
+        removal = GONE
+    elif not _BOX_PROPERTIES.isdisjoint(style):
+        removal = max(removal, _box_removal(tag, style))
+    if (value := style.get("visibility")) and value not in _INHERITED:
+        is_invisible = value in ("hidden", "collapse")
+    if value := style.get("opacity"):
+        opacity *= min(max(_length(value, 1, 1), 0), 1)
+    if (value := style.get("font-size")) and value not in _INHERITED:
+        pixels = _length(value, pixels, _NORMAL_PIXELS)
+        pixels = min(pixels, 1000) if pixels >= 0 else parent.pixels
+    if not _MOVING_PROPERTIES.isdisjoint(style):
+        shift += _shift(style)
+    if (value := style.get("color")) and value not in _INHERITED:
+        ink = body_ink if value == _BODY_INK else read_colour(value)
+        if tag in ("html", "body"):
+            body_ink = ink
+    if (value := style.get("background-color")) and value != "inherit":
+        ground = painted(ink if value == "currentcolor" else read_colour(value), ground)
+    if style.get("background-image", "none") != "none":
+        ground = None
+    if style.get("text-shadow", "none") != "none" or style.get("background-clip") == "text":
+        ink = None
+    if "unicode-bidi" in style:
+        is_reversed = "override" in style["unicode-bidi"] and style.get("direction") == "rtl"
+    sight = removal
+    if pixels < _LEAST_PIXELS or int(shift) not in _ON_SCREEN:
+        sight = GONE
+    elif is_invisible or opacity <= _LEAST_OPACITY or is_lost_on(ink, ground):
+        sight = max(sight, BLANK)
+    is_inline = display == "inline"
+    return Look(
+        sight,
+        removal,
+        is_invisible,
+        opacity,
+        pixels,
+        shift,
+        ink,
+        ground,
+        body_ink,
+        is_inline,
+        is_reversed,
+    )
+
+
+def _box_removal(tag: str, style: Declarations) -> int:
+    if any(_NOTHING_LEFT.fullmatch(style.get(name, "")) for name in ("clip-path", "transform")):
+        return GONE
+    is_taken_out = style.get("position") in ("absolute", "fixed")
+    if _NOTHING_LEFT.fullmatch(style.get("clip", "")):
+        return GONE if is_taken_out else DISPUTED
+    if style.get("overflow") in ("hidden", "clip", "auto", "scroll") and _has_no_room(style):
+        is_box = tag in BLOCKS and tag not in _PAINTED_TAGS
+        is_box = "block" in style["display"] if "display" in style else is_box
+        return GONE if is_box or is_taken_out else DISPUTED
+    return DISPUTED if style.get("mso-hide") == "all" else SEEN
+
+
+def _has_no_room(style: Declarations) -> bool:
+    def lengths(*names: str) -> list[float]:
+        return [_length(style[name], 1000, 1000) for name in names if name in style]
+
+    sizes = lengths("height", "max-height", "width", "max-width")
+    is_propped_open = any(lengths("min-height", "padding-bottom"))
+    return any(0 <= size < _LEAST_PIXELS for size in sizes) and not is_propped_open
+
+
+def _shift(style: Declarations) -> float:
+    is_positioned = style.get("position") in ("absolute", "fixed", "relative")
+    signs = _MARGINS | _OFFSETS if is_positioned else _MARGINS
+    return sum(
+        [
+            sign * _length(style[name], _NORMAL_PIXELS, 0)
+            for name, sign in signs.items()
+            if name in style
+        ]
+    )
+
+
+def _length(value: str, relative_to: float, unknown: float) -> float:
+    found = _LENGTH.fullmatch(value)
+    if not found:
+        return unknown
+    number, unit = float(found[1]), found[2]
+    if unit in _SHARES:
+        return number * _SHARES[unit] * relative_to
+    return number * _PIXELS[unit] if unit in _PIXELS else unknown

@@ -1,0 +1,237 @@
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from filterd.message import html
+from filterd.message.html import Link
+from filterd.message.reader import read_message
+
+# Enough that the message does not count as one that shows next to nothing.
+OPENING = "Everyone sees these words. " * 4
+
+HIDING_STYLES = """
+display:none
+DISPLAY : None !important; display:block
+display:none;display:bogus
+dis\\70 lay:/* */n\\one
+display&#58;none
+visibility:hidden
+opacity:0
+opacity:5%
+font-size:0
+font-size:1px
+font-size:.1em
+font-size:2pt
+font:0/0 a
+font:bold 1px Arial
+color:#fff
+color:#FEFEFD
+color:snow
+color:rgb(255, 255, 255)
+color:rgb(100% 100% 100%)
+color:hsl(0,0%,100%)
+color:transparent
+color:rgba(0,0,0,0.01)
+color:#0000
+color:#00000000
+color:red;background:#f00 no-repeat
+background-color:black
+position:absolute;left:-9999px
+position:fixed;top:-100em
+text-indent:-9999px
+margin-left:-5000px
+height:0;overflow:hidden
+max-height:0px;overflow:hidden
+width:1px;overflow:hidden
+position:absolute;clip:rect(0,0,0,0)
+clip-path:inset(100%)
+transform:scale(0)
+mso-hide:all
+""".strip().splitlines()
+HARMLESS_STYLES = """
+display:none;display:block
+display:nonesuch
+display=none
+dis/**/play:none
+x-display:none
+font-family:'a;display:none;b'
+background:url(a;display:none;)
+/* display:none */
+display:none !unimportant
+font-size:9px
+font-size:-1px
+font-size:calc(0px + 1em)
+line-height:0
+opacity:.6
+color:#999
+color:#fff;background:#06c
+color:#fff;background-image:url(a.png)
+color:#fff;background:linear-gradient(#000,#111)
+color:#fff;text-shadow:0 0 2px #000
+color:var(--ink)
+left:-9999px
+margin-left:-10px
+height:0
+height:0;overflow:hidden;padding-bottom:50%
+""".strip().splitlines()
+
+HIDDEN = [
+    *[f'<div style="{style}">word</div>' for style in HIDING_STYLES],
+    *"""
+<p hidden>word</p>
+<div hidden><p style="display:block">word</p></div>
+<div style=display:none />word
+<div style=font-size:0><p style=font-size:2em>word</p></div>
+<i style=font-size:.4em><i style=font-size:.4em>word</i></i>
+<font color=white>word</font>
+<font color=FFFFFF><p>word</p></font>
+<p><font color=white></p>word
+<table bgcolor=navy><tr><td><font color=#000080>word</font></table>
+<table bgcolor=black><td>word</table>
+<table><tr><td bgcolor=black></td><td><font color=white>word</font></table>
+<span style=color:white><b style=background:white>word</b></span>
+<div hidden></span></td></body></html>word
+<div hidden><table><td></div>word</table>
+<style>.a{display:none}</style><p class="b a">word</p>
+<p id=a>word</p><style>p, #a { color: white }</style>
+<style><!-- u{font-size:0} --></style><u>word</u>
+<style>@media screen{i.a{opacity:0}}</style><i class=a>word</i>
+<style>.a{display:none!important}</style><p class=a style=display:block>word</p>
+<style>#a{display:none}.a{display:block}</style><p class=a id=a>word</p>
+<style>.a{display:none}.a:hover{display:block}</style><p class=a>word</p>
+<!-- word -->
+<!-- <p>word
+<?word?><!word>
+<p title="> word">
+<template><p>word</template>
+<noscript>word</noscript>
+<head><title>word</title><script>"<p>word"</script></head>
+<iframe>word</iframe>
+<style>word
+<svg><desc>word</desc><style>word</style></svg>
+""".strip().splitlines(),
+]
+SHOWN = [
+    *[f'<div style="{style}">word</div>' for style in HARMLESS_STYLES],
+    *"""
+<p title="hidden" data-style="display:none">word</p>
+<p style="" style="display:none">word</p>
+<div style=font-size:0><p style=font-size:14px>word</p></div>
+<div style=font-size:0><font size=2>word</font></div>
+<div style=font-size:0><table><td>word</table></div>
+<div style=visibility:hidden><p style=visibility:visible>word</p></div>
+<div style=margin-left:-900px><p style=margin-left:900px>word</p></div>
+<font color=white><a href=x>word</a></font>
+<table background=a.png><td><font color=white>word</font></table>
+<table bgcolor=#000><td><font color=white>word</font></table>
+<style>.a{background:#000}</style><p class=a><font color=white>word</font></p>
+<style>div .a{background:#000}</style><div><p class=a><font color=white>word</font></div>
+<style>.a{display:none}@media (max-width:600px){.a{display:block}}</style><p class=a>word</p>
+<style>@media (max-width:600px){.a{display:block!important}}</style><p class=a hidden>word</p>
+<style>@media print{.a{display:none}}</style><p class=a>word</p>
+<style media=print>.a{display:none}</style><p class=a>word</p>
+<style>.a{display:none}</style><p class=a style=display:block>word</p>
+<style>.a{display:none}[class]{display:block}</style><p class=a>word</p>
+<style>.b .a{display:none}</style><p class=a>word</p>
+<style>.a.b{display:none}</style><p class=a>word</p>
+<style>.a,:bogus{display:none}</style><p class=a>word</p>
+<style>/* .a{display:none} */</style><p class=a>word</p>
+<style>.b{content:"}.a{display:none}"}</style><p class=a>word</p>
+<template><style>p{display:none}</style></template><p>word</p>
+<p hidden><div>word</div>
+<ul><li hidden><b><li>word</ul>
+<h1 hidden></h2>word
+<a hidden><a>word
+<b hidden><p></b>word
+<table hidden>word</table>
+<table hidden><div>word</div></table>
+<table><td hidden><td>word</table>
+<table><font color=white><td>word</table>
+<td hidden>word
+<wbr hidden><img hidden><input hidden>word
+<head>word</head>
+<b><body bgcolor=black><font color=white>word
+<style>body{background:#06c}</style><font color=white>word
+<!-->word
+<!-- --!>word
+<svg><style><p>word
+<svg><style></svg>word</style>
+<svg><title></svg>word
+<svg hidden />word
+<math><script><b>word</b></script>
+<title><!--</title>word
+<textarea><!--</textarea>word
+<xmp><p hidden>word</xmp>
+<style>a{}</STYLE >word
+<stylex>word
+<script><!--</script>word
+""".strip().splitlines(),
+]
+
+
+def read(markup):
+    return read_message(f"Content-Type: text/html\n\n{markup}".encode())
+
+
+@pytest.mark.parametrize("markup", HIDDEN)
+def test_hidden_text_is_not_read(markup):
+    assert read(f"<div>{OPENING}</div>{markup}").text == OPENING.strip()
+
+
+@pytest.mark.parametrize("markup", SHOWN)
+def test_text_that_only_seems_hidden_is_read(markup):
+    message = read(f"<div>{OPENING}</div>{markup}")
+    assert "word" in message.text.removeprefix(OPENING.strip())
+    assert message.hidden == 0
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ("vi<span style=font-size:0>x </span>al", "vial"),
+        ("vi<div hidden>x</div>a<br hidden>l", "vial"),
+        ("v<div style=display:inline>ia</div>l", "vial"),
+        ("buy<font color=white>x</font>now", "buy now"),
+        ("<bdo dir=rtl>laiv</bdo>", "vial"),
+        ("v&#8203;i&shy;&#x430;&#" + "0" * 5000 + "108;", "vial"),
+        ("<body bgcolor=black text=white>a<font color=black>b</font>", "a"),
+        ("<!DOCTYPE html>a<font color=white><table><td>b</table>", "a"),
+        ("1 < 2 <3 &c", "1 < 2 <3 &c"),
+    ],
+    ids=range(9),
+)
+def test_words_are_joined_and_parted_as_on_the_screen(markup, text):
+    assert read(markup).text == text
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ("<div hidden>all of it</div>", "all of it"),
+        ("<div hidden>all of it</div><img src=a>", ""),
+        ("<div hidden>all of it</div>Hi", "Hi"),
+        ("Hi<div style=mso-hide:all>all of it</div>", "Hi all of it"),
+        ("Hi<noscript>all of it</noscript>", "Hi all of it"),
+        ("Hi<title><p>all of it", "Hi all of it"),
+    ],
+)
+def test_a_page_that_shows_next_to_nothing_is_doubted(markup, text):
+    assert read(markup).text == text
+
+
+def test_hidden_text_is_counted_and_its_links_are_dropped():
+    message = read("<a href='/a?b&amp;c&copy=d'>Go</a><p hidden>one &amp; <a href=/e>two</a>")
+    assert (message.hidden, message.links) == (len("one & two"), [Link("/a?b&c&copy=d", "Go")])
+
+
+FRAGMENTS = sorted({piece for markup in HIDDEN + SHOWN for piece in re.split("(?=<)", markup)})
+
+
+@given(st.lists(st.sampled_from(FRAGMENTS), max_size=8).map("".join))
+def test_the_screen_lets_through_all_that_hides(markup):
+    screened = read(markup).text
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(html, "might_hide", bool)
+        assert read(markup).text == screened
