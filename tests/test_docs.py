@@ -74,6 +74,6 @@ def test_every_example_has_a_test_and_every_link_a_target(page):
 
 
 def test_every_reading_limit_is_documented():
-    page = (PROJECT / "docs/proxy.md").read_text()
+    page = (PROJECT / "docs/reading.md").read_text()
     for name, value in vars(limits).items():
         assert not name.isupper() or f"| `{name}` | {value:,} |" in page, name

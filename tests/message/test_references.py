@@ -85,7 +85,7 @@ def test_every_html_part_reads_as_in_beautiful_soup_less_what_is_unseen(files):
     ]
     assert len(pages) > 30
     for page in pages:
-        soup = BeautifulSoup(page, "html.parser")
+        soup = BeautifulSoup(page, "lxml")
         # Nobody sees a title, nor the white letters that one real spam has on a white page.
         for unseen in soup.select('title, body > font[color="#FFFFFF"]'):
             unseen.clear()
