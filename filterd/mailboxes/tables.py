@@ -1,5 +1,6 @@
 """Read a table of labels and texts, as a spreadsheet or a data set saves it."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,12 +18,14 @@ Meanings = dict[str, bool]
 _WORDS = {"ham": False, "spam": True, "not spam": False, "not_spam": False, "non-spam": False}
 # These mean spam only under a name that says so, or under none.
 _FLAGS = {
-    **dict.fromkeys(["0", "0.0", "false", "no"], False),
-    **dict.fromkeys(["1", "1.0", "true", "yes"], True),
+    **dict.fromkeys(["0", "false", "no"], False),
+    **dict.fromkeys(["1", "true", "yes"], True),
 }
 _LABEL_NAMES = set("label labels label_num category class spam is_spam target v1 y".split())
 _TEXT_NAMES = ("text", "message", "body", "content", "sms", "v2", "email")
 _COLUMN_NAMES = _LABEL_NAMES.union(_TEXT_NAMES)
+# As spreadsheets and numpy write 0 and 1.
+_WHOLE_NUMBER = re.compile(r"\+?(-?\d)(?:[.,]0+)?(?:e[+-]?0+)?")
 # How far down a header is looked for: titles and notes may stand above it.
 _TOP_ROWS = 20
 
@@ -79,7 +82,9 @@ def read_table(path: Path, layout: Layout = AS_FOUND) -> Iterator[tuple[bool, St
 
 
 def _key(cell: str) -> str:
-    return normalize("NFKC", cell).strip().rstrip(".").lower() if len(cell) < 80 else ""
+    key = normalize("NFKC", cell).strip().rstrip(".").lower() if len(cell) < 80 else ""
+    number = _WHOLE_NUMBER.fullmatch(key)
+    return number[1] if number else key
 
 
 def _stated(layout: Layout) -> Meanings:
@@ -219,7 +224,11 @@ def _text_column(
             if index != label and header[index : index + 1] != ["subject"]:
                 letters[index] += sum(map(str.isalpha, cell))
                 filled[index] += bool(cell.strip())
-    ranked = [index for index, _count in letters.most_common()] or [header.index("subject")]
+    ranked = [index for index, count in letters.most_common() if count]
+    if not ranked:
+        if "subject" in header:
+            return header.index("subject")
+        raise FilterdError(f"{path} has labels but no column of words. Pass --text-column.")
     best = ranked[0]
     rivals = [i for i in ranked if 2 * letters[i] > letters[best] and filled[i] >= filled[best]]
     if len(rivals) > 1:

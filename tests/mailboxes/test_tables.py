@@ -54,8 +54,9 @@ def read(tmp_path):
         json_lines(lambda spam, text: {"Message": text, "id": [7], "spam": spam}),
         json_lines(lambda spam, text: {"words": text, "label": int(spam)}).encode("utf-8-sig"),
         json_lines(lambda spam, text: {"y": int(spam), "x": text}).replace("\n", "\r\n\r\n"),
+        CLEAN.replace("ham", "0.000000e+00").replace("spam", "1.00"),
     ],
-    ids=range(20),
+    ids=range(21),
 )
 def test_a_table_reads_alike_however_it_was_saved(read, content):
     assert read(content) == ROWS
@@ -99,6 +100,7 @@ def test_in_tab_separated_data_a_quote_may_be_plain_text(read):
         ("1,win\n-1,hi\n1,cash\n-1,ok\n", "2 rows have the label '-1'.* --ham-label"),
         ("good,hi\nbad,win\n", "--spam-label"),
         ("text,spam\n", "no rows"),
+        ("label,id\nham,7\nspam,8\n", "no column of words"),
         ('{"label": "ham", "text": "hi"}\n{"label": "sp\n', "table:2: not a JSON record"),
         ('[{"label": "ham", "text": "hi"}]', "one whole record on each line"),
     ],
