@@ -75,7 +75,7 @@ class Session(asyncio.Protocol):
         self._closed_at = 0.0
         self._held = self._backlog = 0
         self._counted_client = ""
-        self._is_at_end = self._is_congested = self._is_stopping = self._is_encrypted = False
+        self._is_at_end = self._is_congested = self._is_stopping = self.is_encrypted = False
 
     async def converse(self) -> None:
         """Serve the client. The connection is closed when this returns or raises."""
@@ -157,7 +157,7 @@ class Session(asyncio.Protocol):
     async def start_tls(self, context: ssl.SSLContext, go_ahead: bytes) -> None:
         """Send `go_ahead` and shake hands. What came before must not pass for protected text."""
         self.site.occupancy.add_bytes(-self._backlog)
-        self._backlog, self._is_encrypted = 0, True
+        self._backlog, self.is_encrypted = 0, True
         self.received.clear()
         self.transport.write(go_ahead)
         seconds = min(self.limits.idle_timeout, 60)
@@ -260,7 +260,7 @@ class Session(asyncio.Protocol):
         self._is_at_end = True
         self._wake()
         # A client that has only closed its sending side still waits for our replies.
-        return not self._is_encrypted
+        return not self.is_encrypted
 
     def pause_writing(self) -> None:
         self._is_congested = True

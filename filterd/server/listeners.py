@@ -7,9 +7,8 @@ from functools import partial
 from filterd.protocols.addresses import Address
 from filterd.protocols.milter.session import MilterSession
 from filterd.protocols.session import Session, Site
-from filterd.protocols.smtp.server import ProxySession
 from filterd.protocols.spamd.session import SpamdSession
-from filterd.server.proxy import proxy_options
+from filterd.server.proxy import proxy_sessions
 from filterd.server.settings import Settings
 
 
@@ -25,7 +24,7 @@ def listeners(settings: Settings) -> dict[str, Listener]:
     """By the name of the setting that holds the address. Raise FilterdError for a bad set-up."""
     table = {}
     if settings.listen:
-        table["listen"] = Listener(settings.listen, partial(ProxySession, proxy_options(settings)))
+        table["listen"] = Listener(settings.listen, proxy_sessions(settings))
     if settings.milter:
         table["milter"] = Listener(settings.milter, MilterSession)
     if settings.spamd:

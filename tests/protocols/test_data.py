@@ -32,7 +32,7 @@ def test_no_server_can_see_an_earlier_end_in_what_is_relayed(data):
     reader = DataReader(1000)
     reader.feed(data + b"\r\n.\r\n")
     message = b"X: y\r\n" + reader.take_message()
-    relayed = encode_data(message)
+    relayed = b"".join(encode_data(message))
     assert not re.search(rb"\r(?!\n)|(?<!\r)\n", relayed)
     assert read_data(relayed.splitlines(keepends=True)) == message
 

@@ -11,7 +11,8 @@ def test_a_waiting_server_is_kept_awake_but_not_pestered(monkeypatch):
 
     async def wait(port):
         connection = relay.Relay(timeout=10)
-        await connection.open(Address(HOST, port), b"client.test")
+        await connection.connect(Address(HOST, port))
+        await connection.command(b"EHLO client.test")
         await connection.keep_awake()
         monkeypatch.setattr(relay, "KEEP_AWAKE_SECONDS", 0.01)
         await asyncio.sleep(0.02)

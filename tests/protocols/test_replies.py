@@ -1,6 +1,6 @@
 import pytest
 
-from filterd.protocols.smtp.extensions import offered_extensions
+from filterd.protocols.smtp.extensions import offered_extensions, parse_extensions
 from filterd.protocols.smtp.replies import MAX_REPLY_BYTES, parse_reply
 
 
@@ -38,4 +38,4 @@ def test_an_unclear_reply_is_no_reply(data):
 )
 def test_size_leaves_room_for_our_fields(theirs, ours, offer):
     reply, _ = parse_reply(b"250-next.test\r\n250 " + theirs + b"\r\n")
-    assert offered_extensions(reply, ours) == [offer]
+    assert offered_extensions(parse_extensions(reply), ours) == [offer]

@@ -1,1 +1,1 @@
-"""The SMTP proxy: aiosmtpd in, our own client out."""
+"""The SMTP and LMTP proxy."""

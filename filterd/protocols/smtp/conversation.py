@@ -1,111 +1,161 @@
-"""One client's dialogue with the next server, and what we do to a message on its way.
+"""One client's envelope, as the next server hears it.
 
-Commands and replies pass unchanged. We say 250 to a message only by passing on the next
-server's, and a RelayError from here becomes a 4xx.
+Commands and replies pass unchanged, and a RelayError from here becomes a 4xx. A connection is
+replaced only outside a transaction, so nothing that the next server took is ever sent twice.
 """
 
 import re
-import time
 from contextlib import suppress
-from dataclasses import dataclass
 
-from filterd.protocols.addresses import Address
-from filterd.protocols.filtering import Delivery, Envelope, Outcome, Service
-from filterd.protocols.smtp.data import DataReader, encode_data
 from filterd.protocols.smtp.extensions import offered_extensions
-from filterd.protocols.smtp.relay import Relay, RelayError
+from filterd.protocols.smtp.greeting import greet, open_relay
+from filterd.protocols.smtp.options import ProxyOptions
+from filterd.protocols.smtp.origin import Origin
+from filterd.protocols.smtp.pool import MESSAGES_WHEN_SHARED, Pool
+from filterd.protocols.smtp.relay import Relay, RelayError, RelayTimeoutError
 from filterd.protocols.smtp.replies import Reply
 
-_OUTCOMES: dict[int, Outcome] = {2: "accepted", 4: "deferred", 5: "refused"}
-_PATH = re.compile(rb"<([^>]*)>")
+# Servers have few processes, and a client that only sits there must not keep one.
+REST_SECONDS = 5.0
 
-
-@dataclass(frozen=True)
-class ProxyOptions:
-    relay: Address
-    # After the queue, a 5xx or a small SIZE of ours would bounce mail that was already accepted.
-    after_queue: bool
-    max_message_bytes: int
-    relay_timeout: float
+_PATH = re.compile(rb'[^<]*+<((?:"(?:[^"\\]|\\.)*")?[^>]*+)>')
+_LONGEST_ADDRESS = 320
 
 
 class Conversation:
-    def __init__(self, options: ProxyOptions, service: Service, client: str, name: bytes) -> None:
-        self._options, self._service, self._client, self._name = options, service, client, name
-        self._relay = Relay(options.relay_timeout)
-        self._sender: bytes | None = None
+    def __init__(self, options: ProxyOptions, pool: Pool, origin: Origin | None) -> None:
+        self._options, self._pool, self._origin = options, pool, origin
+        self._relay: Relay | None = None
+        self._is_borrowed = False
+        self._name = b""
+        self._forwarded: list[bytes] = []
+        self._sent_ahead = 0
+        self._offers: list[bytes] | None = None
+        self.sender: str | None = None
         self.recipients: list[str] = []
-        self.extensions: list[bytes] = []
 
     @property
     def in_transaction(self) -> bool:
-        return self._sender is not None
+        return self.sender is not None
 
-    async def open(self) -> None:
-        self.extensions = await self._connect()
+    @property
+    def relay(self) -> Relay:
+        if not self._relay:
+            raise RelayError("hung up")
+        return self._relay
 
-    def close(self) -> None:
-        self._relay.close()
+    @property
+    def has_reply(self) -> bool:
+        """Whether the client's next command is answered already."""
+        return bool(self._relay and self._relay.has_reply)
 
-    async def pass_on(self, verb: bytes, argument: bytes) -> Reply:
-        if not self._relay.is_open and not self.in_transaction:
-            self._relay = Relay(self._options.relay_timeout)
-            if await self._connect() != self.extensions:
-                raise RelayError("no longer offers what the client was told")
-        reply = await self._relay.command(b"%s %s" % (verb, argument))
-        if reply.is_positive and verb == b"MAIL":
-            path = _PATH.search(argument)
-            self._sender, self.recipients = path[1] if path else argument, []
-        elif reply.is_positive and verb == b"RCPT" and self.in_transaction:
-            path = _PATH.search(argument)
-            self.recipients.append((path[1] if path else argument).decode(errors="replace"))
+    async def hello(self, name: bytes) -> list[bytes]:
+        """Start afresh under this name. Return the extensions to offer."""
+        self.end_transaction()
+        self._name, self._offers = name, None
+        if not self._relay:
+            self._relay, self._is_borrowed = self._pool.take(), True
+        if self._relay and not (self._relay.is_settled and self._relay.name == name):
+            with suppress(RelayError):
+                await greet(self._relay, self._options, name)
+        if not (self._relay and self._relay.is_open):
+            await self._reconnect()
+        self._offers = self._possible_offers()
+        return self._offers
+
+    async def forget_hello(self) -> None:
+        await self.reset()
+        self._name, self._offers = b"", None
+
+    async def pass_on(self, verb: bytes, argument: bytes, following: bytes = b"") -> Reply:
+        """`following` are RCPT lines that are sure to be passed on next. They may go at once."""
+        line = b"%s %s\r\n" % (verb, argument)
+        if self._sent_ahead:
+            self._sent_ahead -= 1
+            reply = await self.relay.reply()
+        elif self.sender is None:
+            reply = await self._ask_on_any_connection(line, following)
+        else:
+            reply = await self._ask(line, following)
+        if not reply.is_positive:
+            return reply
+        if verb == b"MAIL":
+            self.sender, self.recipients = _address(argument), []
+        elif verb == b"XFORWARD":
+            self._forwarded.append(line)
+        elif self.sender is not None:
+            self.recipients.append(_address(argument))
         return reply
 
+    @property
+    def may_send_ahead(self) -> bool:
+        return not self._sent_ahead and b"PIPELINING" in (self._offers or ())
+
     async def reset(self) -> None:
-        self._sender, self.recipients = None, []
-        # If this fails nothing is lost: the next command gets a new connection.
-        with suppress(RelayError):
-            if not (await self._relay.command(b"RSET")).is_positive:
-                self._relay.close()
+        self.end_transaction()
+        if self._relay and not self._relay.is_settled:
+            # If this fails nothing is lost: the next command gets a new connection.
+            with suppress(RelayError):
+                if not (await self._relay.command(b"RSET")).is_positive:
+                    self._relay.close()
+
+    def end_transaction(self) -> None:
+        self.sender, self.recipients, self._forwarded = None, [], []
 
     async def keep_awake(self) -> None:
         # A fault shows when the message is sent. Until then the client is not listening.
         with suppress(RelayError):
-            await self._relay.keep_awake()
+            await self.relay.keep_awake()
 
-    async def deliver(self, data: DataReader) -> Reply:
-        """Filter and relay a message that has been read to its end."""
-        sender = (self._sender or b"").decode(errors="replace")
-        envelope = Envelope(self._client, sender, self.recipients)
-        if data.is_oversize:
-            await self.reset()
-            reply = self._too_large()
-            self._service.report(Delivery("smtp", envelope, data.size, "oversize", str(reply)))
-            return reply
-        message = data.take_message()
-        filtered = self._service.filter(message, envelope)
-        message = encode_data(filtered.applied_to(message))
-        started = time.perf_counter()
-        outcome: Outcome = "failed"
-        text = "the connection was closed before the next server answered"
-        try:
-            reply = await self._relay.send_message(message)
-            outcome, text = _OUTCOMES[reply.code // 100], str(reply)
-        finally:
-            self._sender, self.recipients = None, []
-            seconds = time.perf_counter() - started
-            self._service.report(
-                Delivery("smtp", envelope, data.size, outcome, text, filtered, seconds)
-            )
-        return reply
+    def rest(self, now: float) -> None:
+        relay = self._relay
+        if relay and now - relay.last_used > REST_SECONDS and relay.is_idle and self.sender is None:
+            self.close()
 
-    async def _connect(self) -> list[bytes]:
-        options = self._options
-        ehlo = await self._relay.open(options.relay, self._name)
-        return offered_extensions(ehlo, None if options.after_queue else options.max_message_bytes)
+    def close(self) -> None:
+        if self._relay:
+            self._pool.give(self._relay)
+        self._relay = None
 
-    def _too_large(self) -> Reply:
-        status = b"452 4.3.4" if self._options.after_queue else b"552 5.3.4"
-        limit = self._options.max_message_bytes
-        text = b"%s Message exceeds filterd's max_message_bytes (%d)" % (status, limit)
-        return Reply(int(status[:3]), [text])
+    async def _ask_on_any_connection(self, line: bytes, following: bytes) -> Reply:
+        """What only the connection's past can explain is asked again on a new one."""
+        relay = self._relay
+        if relay and not (self._is_borrowed and relay.messages >= MESSAGES_WHEN_SHARED):
+            was_open = relay.is_open
+            try:
+                reply = await self._ask(line, following)
+            except RelayError as error:
+                if was_open and (isinstance(error, RelayTimeoutError) or not relay.messages):
+                    raise
+            else:
+                is_doubtful = not reply.is_positive if self._is_borrowed else reply.code == 421
+                if not (is_doubtful and relay.messages):
+                    return reply
+        await self._reconnect()
+        return await self._ask(line, following)
+
+    async def _ask(self, line: bytes, following: bytes) -> Reply:
+        relay, self._sent_ahead = self.relay, following.count(b"\n")
+        relay.send(line + following, 1 + self._sent_ahead)
+        return await relay.reply()
+
+    async def _reconnect(self) -> None:
+        if self._relay:
+            self._relay.close()
+        self._relay, self._is_borrowed, self._sent_ahead = None, False, 0
+        relay = self._relay = await open_relay(self._options, self._name, self._origin)
+        if self._offers is not None and self._possible_offers() != self._offers:
+            raise relay.fail("no longer offers what the client was told")
+        for line in self._forwarded:
+            if not (reply := await self._ask(line, b"")).is_positive:
+                raise relay.fail(f"no longer takes XFORWARD: {reply}")
+
+    def _possible_offers(self) -> list[bytes]:
+        size = self._options.max_message_bytes if self._options.may_refuse else None
+        return offered_extensions(self.relay.extensions, size)
+
+
+def _address(argument: bytes) -> str:
+    path = _PATH.match(argument)
+    address = path[1] if path else argument.partition(b":")[2].strip().partition(b" ")[0]
+    return address[-_LONGEST_ADDRESS:].decode(errors="replace")

@@ -7,15 +7,18 @@ HEADER_ROOM = 1024
 _PASSED_ON = (b"PIPELINING", b"8BITMIME", b"SMTPUTF8", b"DSN", b"ENHANCEDSTATUSCODES", b"XFORWARD")
 
 
-def offered_extensions(next_ehlo: Reply, own_size: int | None) -> list[bytes]:
-    offers = []
-    for line in next_ehlo.lines[1:]:
-        keyword, _, parameters = line[4:].upper().strip().partition(b" ")
-        if keyword in _PASSED_ON:
-            offers.append(line[4:])
-        elif keyword == b"SIZE":
-            offers.append(_size(parameters.strip(), own_size))
-    return offers
+def parse_extensions(ehlo: Reply) -> dict[bytes, list[bytes]]:
+    """Each keyword with its parameters, in upper case."""
+    lines = [line[4:].upper().split() for line in ehlo.lines[1:]]
+    return {words[0]: words[1:] for words in lines if words}
+
+
+def offered_extensions(theirs: dict[bytes, list[bytes]], own_size: int | None) -> list[bytes]:
+    return [
+        _size(b"".join(words), own_size) if keyword == b"SIZE" else b" ".join([keyword, *words])
+        for keyword, words in theirs.items()
+        if keyword in _PASSED_ON or keyword == b"SIZE"
+    ]
 
 
 def _size(theirs: bytes, own_size: int | None) -> bytes:

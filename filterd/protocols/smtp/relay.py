@@ -1,11 +1,15 @@
-"""The client that talks to the next server. It sends bytes as given, and never sends twice."""
+"""A connection to the next server. It sends bytes as given, and pairs each reply with a command."""
 
 import asyncio
 import os
+import ssl
 import time
+from collections import deque
+from collections.abc import Iterable
 from typing import cast
 
 from filterd.protocols.addresses import Address
+from filterd.protocols.smtp.options import RelayTls
 from filterd.protocols.smtp.replies import Reply, parse_reply
 
 # Servers wait five minutes for a command (RFC 5321, 4.5.3.2.7).
@@ -16,119 +20,210 @@ class RelayError(Exception):
     """The next server is gone, silent or not making sense. The connection is closed."""
 
 
+class RelayTimeoutError(RelayError):
+    pass
+
+
 class Relay(asyncio.Protocol):
-    """One connection, one command at a time. Both event loops set TCP_NODELAY themselves."""
+    """Both event loops set TCP_NODELAY themselves."""
 
     _transport: asyncio.Transport
 
     def __init__(self, timeout: float) -> None:
         self._timeout = timeout
         self._loop = asyncio.get_running_loop()
-        self._received = b""
-        self._waiter: asyncio.Future[Reply] = self._loop.create_future()
-        self._last_sent = time.monotonic()
+        self._unparsed = b""
+        self._replies: deque[Reply] = deque()
+        self._due = 0
+        self._waiter: asyncio.Future[None] | None = None
+        self._timer: asyncio.TimerHandle | None = None
+        self._error = RelayError("hung up")
+        self._is_congested = self._is_mid_message = False
         self.is_open = False
+        self.last_used = time.monotonic()
+        # What the greeting left behind, and what has happened since.
+        self.name = b""
+        self.extensions: dict[bytes, list[bytes]] = {}
+        self.messages = 0
+        self.has_refused = False
+        # True from the acceptance of a message to the next command.
+        self.is_settled = False
 
-    async def open(self, address: Address, name: bytes) -> Reply:
-        """Connect and greet. Return the reply to EHLO or, from an old server, to HELO."""
+    @property
+    def is_idle(self) -> bool:
+        return not (self._due or self._replies)
+
+    @property
+    def has_reply(self) -> bool:
+        return bool(self._replies)
+
+    async def connect(self, address: Address, preamble: bytes = b"") -> Reply:
+        """Return the server's greeting."""
+        self._due = 1
         try:
             async with asyncio.timeout(self._timeout):
-                await self._loop.create_connection(lambda: self, address.host, address.port)
+                if address.path:
+                    await self._loop.create_unix_connection(lambda: self, address.path)
+                else:
+                    await self._loop.create_connection(lambda: self, address.host, address.port)
         except OSError as error:
-            known = error.errno and error.errno > 0
-            cause = os.strerror(error.errno or 0) if known else str(error) or "timed out"
-            raise RelayError(f"cannot be reached: {cause}") from None
-        reply = await self._reply()
-        if reply.is_positive:
-            reply = await self.command(b"EHLO " + name)
-            if reply.code >= 500:
-                reply = await self.command(b"HELO " + name)
-        if not reply.is_positive:
-            raise self._fail(f"turned us away: {reply}")
-        return reply
+            raise self.fail(f"cannot be reached: {_cause(error)}") from None
+        if preamble and self.is_open:
+            self._transport.write(preamble)
+        return await self.reply()
+
+    async def start_tls(self, tls: RelayTls) -> None:
+        if not (reply := await self.command(b"STARTTLS")).is_positive or not self.is_open:
+            raise self.fail(f"answered STARTTLS with {reply}")
+        try:
+            secured = await self._loop.start_tls(
+                self._transport,
+                self,
+                tls.context,
+                server_hostname=tls.name,
+                ssl_handshake_timeout=self._timeout,
+            )
+        except OSError as error:
+            raise self.fail(f"failed at TLS: {_cause(error)}") from None
+        self._transport = cast(asyncio.Transport, secured)
 
     async def command(self, line: bytes) -> Reply:
-        return await self._conclusive(line + b"\r\n")
+        self.send(line + b"\r\n")
+        return await self.reply()
 
-    async def send_message(self, data: bytes) -> Reply:
-        """Send DATA and `data`, which ends with the dot. Return the reply that settles it."""
-        reply = await self._exchange(b"DATA\r\n")
+    def send(self, lines: bytes, count: int = 1) -> None:
+        """`count` replies are then due, and must be taken before anything else is sent."""
+        if not self.is_open:
+            raise self._error
+        if not self.is_idle:
+            raise self.fail("has not answered all commands")
+        self._due, self.is_settled = count, False
+        self._transport.write(lines)
+
+    async def reply(self, may_ask_for_more: bool = False) -> Reply:
+        while not self._replies:
+            await self._wait()
+        reply = self._replies.popleft()
+        if reply.code >= 400:
+            self.has_refused = True
+        elif reply.code >= 300 and not may_ask_for_more:
+            raise self.fail(f"asked for more: {reply}")
+        return reply
+
+    async def send_message(self, blocks: Iterable[bytes], count: int) -> Reply | None:
+        """Send DATA and then the blocks, after which `count` replies are due. Or give a refusal."""
+        self.send(b"DATA\r\n")
+        reply = await self.reply(may_ask_for_more=True)
         if reply.code >= 400:
             self.close()  # Its transaction is still open.
             return reply
         if reply.code != 354:
-            raise self._fail(f"answered DATA with {reply}")
-        return await self._conclusive(data)
+            raise self.fail(f"answered DATA with {reply}")
+        self._due, self._is_mid_message = count, True
+        self.messages += 1
+        for block in blocks:
+            while self._is_congested and self.is_open:
+                await self._wait()
+            if not self.is_open:
+                break
+            self._transport.write(block)
+        self._is_mid_message = False
+        return None
 
     async def keep_awake(self) -> None:
-        if time.monotonic() - self._last_sent > KEEP_AWAKE_SECONDS:
+        if time.monotonic() - self.last_used > KEEP_AWAKE_SECONDS:
             await self.command(b"NOOP")
 
     def close(self) -> None:
-        if self.is_open and self._waiter.done() and not self._waiter.cancelled():
-            self.is_open = False
+        if self.is_open and self.is_idle:
+            self._mark_closed()
             self._transport.write(b"QUIT\r\n")
             self._transport.close()
         else:
-            self._waiter.cancel()
-            self._fail("was left before it had answered")
+            self.fail("was left before it had answered")
+
+    def fail(self, cause: str, kind: type[RelayError] = RelayError) -> RelayError:
+        """Replies that came in good order can still be taken."""
+        error = kind(cause)
+        if self.is_open:
+            self._mark_closed()
+            self._error = error
+            # Unsent data goes too. Without the final dot, the server drops what it has read.
+            self._transport.abort()
+            self._wake()
+        return error
+
+    def _mark_closed(self) -> None:
+        self.is_open = False
+        if self._timer:
+            self._timer.cancel()
+
+    async def _wait(self) -> None:
+        if not self.is_open:
+            raise self._error
+        self.last_used = time.monotonic()
+        # One timer that puts itself off costs less than one for each command.
+        self._timer = self._timer or self._loop.call_later(self._timeout, self._check_time)
+        self._waiter = self._loop.create_future()
+        await self._waiter
+
+    def _wake(self) -> None:
+        if self._waiter and not self._waiter.done():
+            self._waiter.set_result(None)
+
+    def _check_time(self) -> None:
+        self._timer = None
+        if self._waiter and not self._waiter.done():
+            if (left := self.last_used + self._timeout - time.monotonic()) > 0:
+                self._timer = self._loop.call_later(left, self._check_time)
+            else:
+                self.fail("did not answer in time", RelayTimeoutError)
+
+    # What follows is called by the event loop.
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
         self.is_open = True
 
     def data_received(self, data: bytes) -> None:
-        if self._waiter.done():
-            self._fail("spoke out of turn")
-            return
-        self._received += data
-        try:
-            parsed = parse_reply(self._received)
-        except ValueError as error:
-            self._fail(f"sent {error}")
-            return
-        if not parsed:
-            return
-        (reply, surplus), self._received = parsed, b""
-        is_early = self._transport.get_write_buffer_size() > 0
-        if not (is_early and reply.is_positive):
-            self._waiter.set_result(reply)
-        if is_early or surplus:
-            self._fail("spoke out of turn")
+        self._unparsed += data
+        is_early = self._is_mid_message or self._transport.get_write_buffer_size() > 0
+        while self._unparsed and self._due:
+            try:
+                parsed = parse_reply(self._unparsed)
+            except ValueError as error:
+                self.fail(f"sent {error}")
+                return
+            if not parsed:
+                return
+            reply, self._unparsed = parsed
+            # A server that has not seen all that we sent can refuse it, but not accept it.
+            if not (is_early and reply.is_positive):
+                self._replies.append(reply)
+                self._due -= 1
+                self._wake()
+            if is_early:
+                break
+        if is_early or self._unparsed:
+            self.fail("spoke out of turn")
+
+    def pause_writing(self) -> None:
+        self._is_congested = True
+
+    def resume_writing(self) -> None:
+        self._is_congested = False
+        self._wake()
 
     def eof_received(self) -> None:
-        self._fail("hung up")
+        self.fail("hung up")
 
     def connection_lost(self, error: Exception | None) -> None:
-        self._fail("hung up")
+        self.fail("hung up")
 
-    async def _conclusive(self, data: bytes) -> Reply:
-        reply = await self._exchange(data)
-        if 300 <= reply.code < 400:
-            raise self._fail(f"asked for more: {reply}")
-        return reply
 
-    async def _exchange(self, data: bytes) -> Reply:
-        if not self.is_open:
-            raise RelayError("hung up")
-        self._waiter = self._loop.create_future()
-        self._last_sent = time.monotonic()
-        self._transport.write(data)
-        return await self._reply()
-
-    async def _reply(self) -> Reply:
-        timer = self._loop.call_later(self._timeout, self._fail, "did not answer in time")
-        try:
-            return await self._waiter
-        finally:
-            timer.cancel()
-
-    def _fail(self, cause: str) -> RelayError:
-        error = RelayError(cause)
-        if self.is_open:
-            self.is_open = False
-            # Unsent data goes too. Without the final dot, the server drops what it has read.
-            self._transport.abort()
-            if not self._waiter.done():
-                self._waiter.set_exception(error)
-        return error
+def _cause(error: OSError) -> str:
+    if isinstance(error, ssl.SSLError):
+        return str(getattr(error, "verify_message", None) or error.reason)
+    return (
+        os.strerror(error.errno) if error.errno and error.errno > 0 else str(error) or "timed out"
+    )

@@ -1,0 +1,86 @@
+"""Filter and relay a message that has been read to its end.
+
+We say 250 to a message only by passing on the next server's.
+"""
+
+import time
+from collections.abc import Callable
+
+from filterd.message.lines import first_empty_line
+from filterd.protocols.filtering import Delivery, Envelope, Filtered, Outcome, Service
+from filterd.protocols.smtp.conversation import Conversation
+from filterd.protocols.smtp.data import DataReader, encode_data
+from filterd.protocols.smtp.options import ProxyOptions
+from filterd.protocols.smtp.replies import Reply
+
+_OUTCOMES: dict[int, Outcome] = {2: "accepted", 4: "deferred", 5: "refused"}
+
+
+async def deliver(
+    data: DataReader,
+    conversation: Conversation,
+    options: ProxyOptions,
+    service: Service,
+    client: str,
+    answer: Callable[[Reply], None],
+) -> None:
+    """`answer` gets one reply or, in LMTP, one for each recipient as soon as it is known."""
+    envelope = Envelope(client, conversation.sender or "", conversation.recipients)
+    count = len(envelope.recipients) if options.protocol == "lmtp" else 1
+    message = data.take_message()
+    obstacle = _obstacle(data, message, options)
+    filtered: Filtered | None = None
+    if not obstacle:
+        filtered = service.filter(message, envelope)
+        if filtered.refuse and options.may_refuse:
+            obstacle = "rejected", b"550 5.7.1 Message refused as spam"
+    outcome: Outcome = "failed"
+    text = "the connection was closed before the next server answered"
+    replies: list[Reply] = []
+    started = time.perf_counter()
+    try:
+        if obstacle:
+            await conversation.reset()
+            same: Reply | None = Reply(int(obstacle[1][:3]), [obstacle[1]])
+        elif filtered:
+            message = filtered.applied_to(message)
+            same = await conversation.relay.send_message(encode_data(message), count)
+        for _ in range(count):
+            replies.append(same or await conversation.relay.reply())
+            if len(replies) < count:
+                answer(replies[-1])
+        if not obstacle:
+            conversation.relay.is_settled = replies[-1].is_positive
+    finally:
+        conversation.end_transaction()
+        if replies:
+            best = min(replies, key=lambda reply: reply.code)
+            outcome, text = obstacle[0] if obstacle else _OUTCOMES[best.code // 100], str(best)
+        seconds = time.perf_counter() - started
+        service.report(
+            Delivery(options.protocol, envelope, data.size, outcome, text, filtered, seconds)
+        )
+    # After the report, so that whoever has the last reply also finds the log line and the counts.
+    answer(replies[-1])
+
+
+def too_large(options: ProxyOptions) -> bytes:
+    status = b"552 5.3.4" if options.may_refuse else b"452 4.3.4"
+    return b"%s Message exceeds filterd's max_message_bytes (%d)" % (
+        status,
+        options.max_message_bytes,
+    )
+
+
+def _obstacle(
+    data: DataReader, message: bytes, options: ProxyOptions
+) -> tuple[Outcome, bytes] | None:
+    if data.is_oversize:
+        return "oversize", too_large(options)
+    if data.is_dropped:
+        return "overloaded", b"452 4.3.1 filterd's max_memory_bytes is reached, try again later"
+    hops = message.count(b"\nReceived:", 0, first_empty_line(message))
+    if hops + message.startswith(b"Received:") > options.max_hops:
+        status = b"554 5.4.6" if options.may_refuse else b"451 4.4.6"
+        return "looping", status + b" Mail loop: more Received fields than filterd's max_hops"
+    return None
