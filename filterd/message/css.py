@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -30,6 +31,7 @@ _STRING = r""""[^"\n]*+"?|'[^'\n]*+'?"""
 _COMMENT = re.compile(rf"({_STRING}|url\([^)]*+)|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _ESCAPE = re.compile(r"\\(?:([0-9a-f]{1,6})\s?|(.))", re.DOTALL)
 _DECLARATION = re.compile(rf"""([^:;]*+):?((?:[^;"'(]++|{_STRING}|\([^)]*+\)?)*+);?""")
+_LONGEST_REMEMBERED = 500
 _SPACE = " \t\n\r\f"
 _DISPLAY = re.compile(
     r"none|block|contents|list-item|run-in|inherit|initial|unset|revert|var\(.*"
@@ -59,7 +61,11 @@ class Style(NamedTuple):
 
 
 def read_style(text: str) -> Style:
-    """A `style` attribute, or the inside of a rule."""
+    """A `style` attribute, or the inside of a rule. Do not change the result."""
+    return _remembered_style(text) if len(text) < _LONGEST_REMEMBERED else _style(text)
+
+
+def _style(text: str) -> Style:
     style = Style({}, {})
     for name, value in _DECLARATION.findall(_plain(text)):
         name = name.strip(_SPACE)
@@ -78,6 +84,10 @@ def read_style(text: str) -> Style:
         elif name != "display" or _DISPLAY.fullmatch(value):
             declarations[_SAME_AS.get(name, name)] = value
     return style
+
+
+# Mail is made from few templates, so the same styles keep coming.
+_remembered_style = lru_cache(2048)(_style)
 
 
 def _background(value: str) -> Declarations:

@@ -51,9 +51,10 @@ class OpenElements:
         if not self.suspect_depth:
             return PLAIN
         looks, tags = self._looks, self.tags
-        while (depth := len(looks)) < len(tags):
+        for depth in range(len(looks), len(tags)):
             tag = tags[depth]
-            parent = looks[-1] if tag in TABLE_PARTS else self._look_inside(depth - 1)
+            is_misplaced = tags[depth - 1] in _TABLE_FRAME and tag not in TABLE_PARTS
+            parent = self._look_inside(depth - 1) if is_misplaced else looks[-1]
             looks.append(self._look_of(tag, self._attributes[depth], parent))
         return looks[-1]
 
@@ -101,6 +102,8 @@ class OpenElements:
 
     def end(self, tag: str) -> None:
         """An end tag that need not match the innermost element."""
+        if not self.places[tag] and tag not in _HEADINGS:
+            return
         place = self.innermost(*_HEADINGS) if tag in _HEADINGS else self.innermost(tag)
         if not place or (place < self.innermost("table") and tag != "template"):
             return

@@ -15,6 +15,7 @@ _OVERRIDDEN = re.compile(f"{RIGHT_TO_LEFT}([^{END_OF_OVERRIDE}\n]*+)")
 # Vietnamese puts two accents on a letter, and pointed Hebrew four marks.
 _MOST_ACCENTS, _MOST_MARKS = 2, 4
 _NEARBY_WORDS = 3
+_REPLACED = letters.FANCY | letters.BLANK | letters.INVISIBLE | letters.MARK
 _NO_BASE = letters.LATIN | letters.MARK
 _LOOK_ALIKE = letters.TWIN | letters.SIMILAR
 _OTHER_ALPHABET = _LOOK_ALIKE | letters.FOREIGN
@@ -41,7 +42,7 @@ def unmask(text: str) -> tuple[str, int]:
     if found & (letters.INVISIBLE | letters.MARK):
         codes, splits = _without_clutter(codes, kinds)
         disguises += splits
-    cleaned = text_of(codes)
+    cleaned = text_of(codes) if found & _REPLACED else text
     text = normalize("NFKC", cleaned)
     if not found & (letters.MARK | _OTHER_ALPHABET) and text == cleaned:
         return text, disguises

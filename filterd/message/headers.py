@@ -11,7 +11,7 @@ from filterd.message.limits import MAX_FIELD_BYTES, MAX_HEADER_BYTES
 _NAME = rb"[!-9;-~]++"
 # Before Python 3.11.5, a possessive group goes wrong if it can fail after an inner repeat.
 _COLON_AND_VALUE = rb"[ \t]*+:[ \t]*+(.*+(?:\n[ \t].*+)*+)"
-_FIELD = re.compile(rb"(%s)%s" % (_NAME, _COLON_AND_VALUE))
+_BEFORE_VALUE = re.compile(rb"\n(%s)[ \t]*+:[ \t]*+" % _NAME)
 _FIELD_START = re.compile(rb"%s[ \t]*+:" % _NAME)
 _FIELD_END = re.compile(rb"\n(?![ \t])")
 _HEADER_END = re.compile(rb"\n(?![ \t]|%s[ \t]*+:)" % _NAME)
@@ -70,11 +70,11 @@ def split_header(data: bytes) -> tuple[Headers, bytes]:
     """Return the header and the body. As in Postfix, any line that is no field starts the body."""
     end = _end_of(_HEADER_END, data, 0) if starts_with_field(data) else 0
     cut = min(end, _end_of(_FIELD_END, data, MAX_HEADER_BYTES))
-    found = _FIELD.findall(data, 0, cut)
+    pieces = _BEFORE_VALUE.split(b"\n" + data[:cut].removesuffix(b"\n"))
+    fields = list(zip(map(bytes.lower, pieces[1::2]), pieces[2::2], strict=True))
     if cut < end:
         late = [field.search(data, cut - 1, end) for field in _VITAL_FIELDS]
-        found += [field.groups() for field in late if field]
-    fields = [(name.lower(), value) for name, value in found]
+        fields += [(field[1].lower(), field[2]) for field in late if field]
     body = data[end + 1 :] if data.startswith(b"\n", end) else data[end:]
     return Headers(fields, dict(reversed(fields))), body
 

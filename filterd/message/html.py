@@ -17,7 +17,6 @@ from filterd.message.looks import (
     HIDING_TAGS,
     PLAIN,
     SEEN,
-    STYLED_TAGS,
     UNKNOWN,
     Look,
     look_of,
@@ -34,7 +33,7 @@ _IGNORED = frozenset(
 _FOREIGN = ("svg", "math")
 _LEAVES_FOREIGN = BLOCKS | frozenset("b big br code em font hr i img small span strong u".split())
 _SPECIAL = BLOCKS | _LINE_BREAKS | _IGNORED | {"a", "body", "html", *_FOREIGN}
-_START, _START_SPECIAL, _END, _END_BLOCK = range(4)
+_START, _START_BLOCK, _START_SPECIAL, _END, _END_BLOCK = range(5)
 _CLASS_OR_ID = re.compile(r"""(?:class|id)\s*+=\s*+["']?([\w\s-]*+)""")
 _LITERAL = frozenset({"textarea", "xmp", "plaintext"})
 _DOCTYPE = re.compile(r"\s*+<!doctype html(?![^>]*?(?:transitional//en\"\s*>|3\.2))", re.IGNORECASE)
@@ -82,7 +81,7 @@ class _Reader:
         self._budget = budget
         self._has_quirks = not _DOCTYPE.match(markup, 0, 500)
         self._sheet = Sheet()
-        self._looks: dict[tuple[str, str, Look], Look] = {}
+        self._looks: dict[tuple[str, str, int], Look] = {}
         self._open = OpenElements(self._look_of)
         self._open.suspects |= HIDING_TAGS
         self._seen = [_BREAK]
@@ -106,9 +105,9 @@ class _Reader:
         rest = ""
         if not self._budget.tags:
             rest, pieces[-1] = pieces[-1], ""
-        for element in filter(None, pieces[1::4]):
+        for element in filter(None, pieces[3::4]):
             self._read_sheet(element)
-        self._find_suspects(set(filter(None, pieces[3::4])))
+        self._find_suspects(set(filter(None, pieces[2::4])))
         if not self._open.places["body"]:
             self._open.push("html", "")
             self._open.push("body", "")
@@ -133,7 +132,7 @@ class _Reader:
         opened, places, push, pop = elements.tags, elements.places, elements.push, elements.pop
         in_svg, in_math = places["svg"], places["math"]
         stream = iter(["", "", "", *pieces])
-        for raw, tag, attributes, text in zip(stream, stream, stream, stream, strict=True):
+        for tag, attributes, raw, text in zip(stream, stream, stream, stream, strict=True):
             if tag:
                 role, tag = _ROLES.get(tag) or _role_of(tag.lower())
                 if role >= _END:
@@ -150,8 +149,11 @@ class _Reader:
                     self._start_in_foreign(tag, attributes)
                 elif role == _START:
                     push(tag, attributes)
+                elif role == _START_BLOCK:
+                    if elements.start_block(tag, attributes) and seen[-1] is not _BREAK:
+                        self._break(elements.look())
                 else:
-                    self._start(tag, attributes)
+                    self._start_special(tag, attributes)
             elif raw:
                 self._raw_text(raw, is_foreign=bool(in_svg or in_math))
             if text and not (seen[-1] is _BREAK and text.isspace()):
@@ -160,17 +162,15 @@ class _Reader:
                 else:
                     seen.append(text)
 
-    def _start(self, tag: str, attributes: str) -> None:
+    def _start_special(self, tag: str, attributes: str) -> None:
         elements = self._open
-        if tag in BLOCKS:
-            if elements.start_block(tag, attributes) and self._seen[-1] is not _BREAK:
-                self._break(elements.look())
-        elif tag in _LINE_BREAKS:
+        if tag in _LINE_BREAKS:
             self._images += tag == "img"
             if self._seen[-1] is not _BREAK:
-                elements.push(tag, attributes)
-                self._break(elements.look())
-                elements.pop()
+                look = elements.text_look()
+                is_styled = attributes in elements.suspects
+                if (self._look_of(tag, attributes, look) if is_styled else look).removal != GONE:
+                    self._seen.append(_BREAK)
         elif tag == "a":
             if elements.places["a"]:
                 elements.end("a")
@@ -189,9 +189,9 @@ class _Reader:
         if tag in _LEAVES_FOREIGN:
             while place := self._open.innermost(*_FOREIGN):
                 self._open.close_from(place)
-        elif attributes.endswith("/"):
-            return
-        self._start(tag, attributes)
+            self._walk(["", tag, attributes, "", ""])
+        elif not attributes.endswith("/"):
+            self._start_special(tag, attributes)
 
     def _raw_text(self, element: str, is_foreign: bool) -> None:
         tag, attributes, content = _parts_of(element)
@@ -252,13 +252,10 @@ class _Reader:
             self._links.append(Link(target, text))
 
     def _look_of(self, tag: str, attributes: str, parent: Look) -> Look:
-        budget, sheet = self._budget, self._sheet
-        budget.style -= 1
-        if not (attributes or sheet.rules or parent.is_inline or tag in STYLED_TAGS):
-            return parent
-        key = tag, attributes, parent
+        key = tag, attributes, id(parent)
         if look := self._looks.get(key):
             return look
+        budget, sheet = self._budget, self._sheet
         budget.style -= len(attributes) + _LOOK_COST + sheet.work
         sheet.work = 0
         if budget.style <= 0:
@@ -269,7 +266,7 @@ class _Reader:
 
 def _role_of(tag: str) -> tuple[int, str]:
     if tag in _SPECIAL:
-        return _START_SPECIAL, tag
+        return _START_BLOCK if tag in BLOCKS else _START_SPECIAL, tag
     if tag[0] != "/":
         return _START, tag
     return _END_BLOCK if tag[1:] in BLOCKS else _END, tag[1:]

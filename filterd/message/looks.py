@@ -33,8 +33,6 @@ _NEVER_SHOWN = frozenset("datalist desc dialog rp script style template title".s
 _PAINTED_TAGS = TABLE_PARTS | {"table", "body", "marquee"}
 _OWN_COLOURS = frozenset({"button", "select", "textarea", "mark"})
 HIDING_TAGS = _NEVER_SHOWN | {"noscript", "bdo"}
-# Tags that change the look with no attribute.
-STYLED_TAGS = HIDING_TAGS | _OWN_COLOURS | {"table"}
 
 
 class Look(NamedTuple):
@@ -59,7 +57,7 @@ UNKNOWN = Look(ink=None, ground=None, body_ink=None)
 
 def look_of(tag: str, written: str, parent: Look, sheet: Sheet, has_quirks: bool) -> Look:
     """The look of an element, from its attributes as they were written."""
-    attributes = read_attributes(written)
+    attributes = read_attributes(written) if written else {}
     style = _implied_style(tag, attributes, has_quirks)
     inline = read_style(attributes["style"]) if "style" in attributes else None
     ruled = sheet.style_of(tag, *_names(attributes)) if sheet.rules else None

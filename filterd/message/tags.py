@@ -16,16 +16,18 @@ _SPACE = r"[ \t\n\r\f]"
 _NAME_END = r"(?![^ \t\n\r\f/>])"
 # Whatever is left open runs to the end, as in a browser. So no pattern fails and tries again.
 _ATTRIBUTES = rf"""[^>=]*+(?:={_SPACE}*+(?:"[^"]*+"?|'[^']*+'?|[^ \t\n\r\f>]*+)[^>=]*+)*+"""
-_TAG = rf"(/?[a-zA-Z][^ \t\n\r\f/>]*+)({_ATTRIBUTES})>?"
+_REST_OF_TAG = rf"[^ \t\n\r\f/>]*+)((?=>)|{_ATTRIBUTES})>?"
+_TAG = rf"(/?[a-zA-Z]{_REST_OF_TAG}"
 _COMMENT = r"!--(?:-?>|[^-]*+(?:-(?!-!?>)[^-]*+)*(?:--!?>)?)|[!?/][^>]*+>?"
 _RAW_NAMES = "style script title textarea xmp iframe noembed noframes plaintext".split()
 _RAW_FORM = rf"NAME{_NAME_END}{_ATTRIBUTES}[^<]*+(?:<(?!/NAME{_NAME_END})[^<]*+)*"
 _RAW = "|".join([_RAW_FORM.replace("NAME", name) for name in _RAW_NAMES])
-_MAYBE_RAW = r"(?=[sS][tTcC][yYrR]|[tT][iIeE]|[xXnN]|[iI][fF]|[pP][lL])"
+# Most tags are told from those by a letter or two.
+_NOT_RAW = rf"(?:/[a-zA-Z]|[a-hA-H]|t[dra]|(?!(?i:{'|'.join(_RAW_NAMES)}){_NAME_END})[a-zA-Z])"
 
-# Splitting gives: a whole raw-text element but its end tag, a tag's name, its attributes, text.
-MARKUP = re.compile(rf"<(?:{_MAYBE_RAW}((?i:{_RAW}))|{_TAG}|{_COMMENT})", re.DOTALL | re.ASCII)
-MARKUP_WITHOUT_RAW_TEXT = re.compile(rf"<(?:(?!)()|{_TAG}|{_COMMENT})", re.DOTALL)
+# Splitting gives a tag's name, its attributes, a raw-text element less its end tag, and text.
+MARKUP = re.compile(rf"<(?:({_NOT_RAW}{_REST_OF_TAG}|{_COMMENT}|((?i:{_RAW})))", re.ASCII)
+MARKUP_WITHOUT_RAW_TEXT = re.compile(rf"<(?:{_TAG}|{_COMMENT}|(?!)())")
 RAW_ELEMENT = re.compile(rf"{_TAG}(.*)", re.DOTALL)
 
 _BREAKING_TAG = re.compile(r"<(?=/?(?:[pP]|[bB][rR]|[dD][iI][vV]|[tT][dDhH]|[lL][iI])\b)")
