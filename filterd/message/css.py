@@ -14,12 +14,14 @@ Declarations = dict[str, str]
 UNSURE = "?"
 
 _PROPERTIES = frozenset(
-    "background background-clip background-color background-image bottom clip clip-path color"
+    "all animation animation-name"
+    " background background-clip background-color background-image bottom clip clip-path color"
     " direction display font font-size height left margin-left margin-top max-height max-width"
     " min-height mso-hide opacity overflow overflow-x overflow-y padding-bottom position right"
     " text-indent text-shadow top transform unicode-bidi visibility width"
     " -webkit-background-clip -webkit-text-fill-color -webkit-text-stroke".split()
 )
+_ANIMATED = "color font-size left max-height opacity top transform visibility".split()
 _SAME_AS = {
     "overflow-x": "overflow",
     "overflow-y": "overflow",
@@ -29,7 +31,7 @@ _SAME_AS = {
 }
 _STRING = r""""[^"\n]*+"?|'[^'\n]*+'?"""
 _COMMENT = re.compile(rf"({_STRING}|url\([^)]*+)|/\*.*?(?:\*/|\Z)", re.DOTALL)
-_ESCAPE = re.compile(r"\\(?:([0-9a-f]{1,6})\s?|(.))", re.DOTALL)
+_ESCAPE = re.compile(r"\\(?:([0-9a-fA-F]{1,6})\s?|(.))", re.DOTALL)
 _DECLARATION = re.compile(rf"""([^:;]*+):?((?:[^;"'(]++|{_STRING}|\([^)]*+\)?)*+);?""")
 _LONGEST_REMEMBERED = 500
 _SPACE = " \t\n\r\f"
@@ -47,7 +49,7 @@ _EVERY_SCREEN = re.compile(
     r"(?:(?:only )?(?:screen|all)(?: and |$|,.*))?"
     r"(?:\( ?(?:min-width ?: ?[12]?\d?\d|max-width ?: ?\d{4,}(?<!1\d{3}))(?:px)? ?\))?"
 )
-_SIMPLE_SELECTOR = re.compile(r"(\*|[a-z][a-z0-9]*+)?((?:[.#][\w-]++)*+)")
+_SIMPLE_SELECTOR = re.compile(r"(\*|[a-zA-Z][a-zA-Z0-9]*+)?((?:[.#][\w-]++)*+)")
 _NAME = re.compile(r"[.#][\w-]++")
 _NEVER_AT_FIRST_SIGHT = re.compile(r"::|:(?:hover|active|focus|visited|before|after)")
 _QUALIFIER = re.compile(r"\[[^\]]*+\]?|\([^)]*+\)?|:[\w-]*+")
@@ -67,7 +69,7 @@ def read_style(text: str) -> Style:
 
 def _style(text: str) -> Style:
     style = Style({}, {})
-    for name, value in _DECLARATION.findall(_plain(text)):
+    for name, value in _DECLARATION.findall(_plain(text).lower()):
         name = name.strip(_SPACE)
         if name not in _PROPERTIES:
             continue
@@ -78,6 +80,8 @@ def _style(text: str) -> Style:
         declarations = style.important if bang else style.normal
         if name == "background":
             declarations.update(_background(value))
+        elif name in ("all", "animation", "animation-name"):
+            declarations.update(dict.fromkeys(_PROPERTIES if name == "all" else _ANIMATED, UNSURE))
         elif name == "font":
             size = _FONT_SIZE.search(value)
             declarations["font-size"] = size[0] if size else UNSURE
@@ -98,7 +102,6 @@ def _background(value: str) -> Declarations:
 
 
 def _plain(text: str) -> str:
-    text = text.lower()
     if "\\" in text:
         text = _ESCAPE.sub(_unescaped, text)
     if "/*" in text:
@@ -109,7 +112,7 @@ def _plain(text: str) -> str:
 def _unescaped(escape: re.Match[str]) -> str:
     """Anything but a letter must not turn into punctuation."""
     character = escape[2] or chr(min(int(escape[1], 16), 127))
-    return character.lower() if character.isalpha() or character == "-" else "_"
+    return character if character.isalpha() or character == "-" else "_"
 
 
 class _Rule(NamedTuple):
@@ -147,23 +150,26 @@ class Sheet:
         """What applies to an element, given its tag, ".class" and "#id" names."""
         if names in self._styles:
             return self._styles[names]
-        known = {"*", *names}
+        exact = {"*", *names}
+        known = {name.lower() for name in exact}
         rules = [rule for name in known for rule in self.rules.get(name, ())]
         style = self._styles[names] = Style({}, {})
         for rule in sorted(rules, key=itemgetter(0)):
             self.work += len(rule.body) + len(rule.needs) + 20
-            if known.issuperset(rule.needs):
+            if known.issuperset(map(str.lower, rule.needs)):
+                # Whether letter case counts depends on the client.
+                is_sure = rule.is_sure and exact.issuperset(rule.needs)
                 for ours, theirs in zip(style, read_style(rule.body), strict=True):
-                    ours.update(theirs if rule.is_sure else _revealing(theirs))
+                    ours.update(theirs if is_sure else _revealing(theirs))
         return style
 
     def _file(self, found: re.Match[str] | None, body: str, sure: bool, is_complex: bool) -> None:
         tag, names = found.groups("") if found else ("", "")
-        needs = [*_NAME.findall(names), tag or "*"]
+        needs = [*_NAME.findall(names), tag.lower() or "*"]
         rank = names.count("#") + is_complex, names.count("."), tag.isalnum(), self._count
         if sure and might_hide(body):
-            self.suspects.add(needs[0].lstrip(".#"))
-        self.rules.setdefault(needs[0], []).append(_Rule(rank, needs, body, sure))
+            self.suspects.add(needs[0].lower().lstrip(".#"))
+        self.rules.setdefault(needs[0].lower(), []).append(_Rule(rank, needs, body, sure))
 
 
 def is_for_every_screen(media: str) -> bool:
@@ -181,7 +187,8 @@ def _rules(text: str) -> Iterator[tuple[str, str, bool]]:
                 opening = opening.rpartition(";")[2].strip()
             is_nested = bool(openings) and not openings[-1].startswith("@")
             is_met = opening[:1] != "@" or (
-                opening.startswith("@media") and is_for_every_screen(opening[len("@media") :])
+                opening.lower().startswith("@media")
+                and is_for_every_screen(opening[len("@media") :])
             )
             openings.append(opening)
             conditions.append(conditions[-1] and is_met and not is_nested)

@@ -24,7 +24,8 @@ _PARAMETER = re.compile(
     rb';\s*+([\w-]++)(\*\d{1,3})?(\*)?\s*+=\s*+(?:"((?:[^"\\]++|\\.)*)"?|([^;\s(]*+))'
 )
 _QUOTED_PAIR = re.compile(rb"\\(.)")
-_KEYWORD = re.compile(rb"\s*+(?:\([^)]*+\)\s*+)*([^\s;(]*+)")
+_KEYWORD = re.compile(rb"\s*+(?:\([^)]*+\)\s*+)*([^\s;(]{0,200})")
+_BYTES_A_CHARACTER = 16
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,17 +45,23 @@ class Headers:
         return [value[:MAX_FIELD_BYTES] for found, value in self.fields if found == name]
 
     def text(self, name: bytes) -> str:
-        return decode_field(self.get(name))
+        """More of it than `get` gives, since most of its bytes may show nothing."""
+        return decode_field(self.first.get(name, b"")[: _BYTES_A_CHARACTER * MAX_FIELD_BYTES])
 
     def keyword(self, name: bytes) -> bytes:
         """A MIME field's first word, in lower case, without comments."""
-        found = name in self.first and _KEYWORD.match(self.get(name))
+        found = name in self.first and _KEYWORD.match(self.first[name])
         return found[1].lower() if found else b""
 
     def parameter(self, field: bytes, name: bytes) -> bytes:
         """A MIME parameter, joined from its sections if it has any (RFC 2231)."""
         value = charset = b""
-        for found, section, extended, quoted, bare in _PARAMETER.findall(self.get(field)):
+        written = self.first.get(field, b"")
+        if len(written) > MAX_FIELD_BYTES:
+            # Other parameters in front must not push this one past the limit.
+            start = re.search(rb"(?i)(?<![\w-])%s[\s*=]" % name, written)
+            written = b";" + written[start.start() :][:MAX_FIELD_BYTES] if start else b""
+        for found, section, extended, quoted, bare in _PARAMETER.findall(written):
             if found.lower() != name:
                 continue
             piece: bytes = _QUOTED_PAIR.sub(itemgetter(1), quoted).replace(b"\n", b"") or bare

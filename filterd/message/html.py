@@ -34,7 +34,7 @@ _FOREIGN = ("svg", "math")
 _LEAVES_FOREIGN = BLOCKS | frozenset("b big br code em font hr i img small span strong u".split())
 _SPECIAL = BLOCKS | _LINE_BREAKS | _IGNORED | {"a", "body", "html", *_FOREIGN}
 _START, _START_BLOCK, _START_SPECIAL, _END, _END_BLOCK = range(5)
-_CLASS_OR_ID = re.compile(r"""(?:class|id)\s*+=\s*+["']?([\w\s-]*+)""")
+_CLASS_OR_ID = re.compile(r"""(?:class|id)\s*+=\s*+["']?([^"']*+)""")
 _LITERAL = frozenset({"textarea", "xmp", "plaintext"})
 _DOCTYPE = re.compile(r"\s*+<!doctype html(?![^>]*?(?:transitional//en\"\s*>|3\.2))", re.IGNORECASE)
 _TEMPLATE = re.compile(r"<[tT](?i:emplate)")

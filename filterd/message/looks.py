@@ -74,8 +74,8 @@ def look_of(tag: str, written: str, parent: Look, sheet: Sheet, has_quirks: bool
 
 
 def _names(attributes: dict[str, str]) -> list[str]:
-    names = [f".{name}" for name in attributes.get("class", "").lower().split()]
-    return [*names, f"#{attributes['id'].lower()}"] if "id" in attributes else names
+    names = [f".{name}" for name in attributes.get("class", "").split()]
+    return [*names, f"#{attributes['id']}"] if "id" in attributes else names
 
 
 def _implied_style(tag: str, attributes: dict[str, str], has_quirks: bool) -> Declarations:

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Callable
 
-import numpy as np
-
 from filterd.message.folding import unmask
 
 _BLOCK_CHARACTERS = 32 * 1024
 # Not inside a word or a character reference, nor between a letter and its mark.
 _CUT = re.compile(r"[\s&]|(?<=;)\w|\Z")
 _LONGEST_WORD = 64
+_RUN_OF_SPACES = re.compile(b"  +")
 _SPACES = bytes.maketrans(b"\t\n\v\f\r", b"     ")
 _CONTROLS = bytes([*range(9), *range(14, 32), 127])
 
@@ -24,20 +23,12 @@ def readable(text: str, limit: int, decode: Callable[[str], str] = str) -> tuple
         if end < len(text) and (cut := _CUT.search(text, end, end + _LONGEST_WORD)):
             end = cut.start()
         folded, found = unmask(decode(text[start:end]))
-        shown = (
-            shown[:-1] + _single_spaced(shown[-1:] + folded)
-            if shown
-            else _single_spaced(folded).lstrip()
-        )
+        # The last character so far may be a space, which one that follows must join.
+        shown = (shown[:-1] + _single_spaced(shown[-1:] + folded)).lstrip()
         start, disguises = end, disguises + found
     return shown[:limit].rstrip(), disguises
 
 
 def _single_spaced(text: str) -> str:
     """Splitting into words would take twice as long."""
-    data = text.encode().translate(_SPACES, _CONTROLS)
-    if b"  " in data:
-        codes = np.frombuffer(data, np.uint8)
-        is_kept = codes != ord(" ")
-        data = data[:1] + codes[1:][is_kept[1:] | is_kept[:-1]].tobytes()
-    return data.decode()
+    return _RUN_OF_SPACES.sub(b" ", text.encode().translate(_SPACES, _CONTROLS)).decode()

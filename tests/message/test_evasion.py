@@ -152,6 +152,8 @@ PADDED = {
     "parts in parts": lambda: multipart(
         "mixed", multipart("mixed", *[""] * 9000, boundary="c"), nested(ENCODED_PAGE, 2)
     ),
+    "parameters": lambda: multipart("mixed", ENCODED_PAGE).replace(";", filling(";a=b") + ";", 1),
+    "a field's comment": lambda: ENCODED_PAGE.replace("base64", f"({filling('a')}) base64"),
     "nesting": lambda: nested(ENCODED_PAGE, 90),
 }
 
@@ -159,6 +161,10 @@ PADDED = {
 @pytest.mark.parametrize("padding", PADDED)
 def test_padding_does_not_push_the_text_out(padding):
     assert text(PADDED[padding]()) == SPAM
+
+
+def test_padding_does_not_push_the_subject_out():
+    assert read_message(("Subject: " + "\u200b\n " * 5000 + "Win\n\n").encode()).subject == "Win"
 
 
 def test_a_long_part_leaves_room_for_the_next():

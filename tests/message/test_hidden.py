@@ -101,6 +101,7 @@ HIDDEN = [
 <style>.a{display:none!important}</style><p class=a style=display:block>word</p>
 <style>#a{display:none}.a{display:block}</style><p class=a id=a>word</p>
 <style>.a{display:none}.a:hover{display:block}</style><p class=a>word</p>
+<STYLE>P.aB{DISPLAY:NONE}</STYLE><p class="x:y aB">word</p>
 <!-- word -->
 <!-- <p>word
 <?word?><!word>
@@ -135,6 +136,9 @@ SHOWN = [
 <style>.a{display:none}</style><p class=a style=display:block>word</p>
 <style>.a{display:none}[class]{display:block}</style><p class=a>word</p>
 <style>.b .a{display:none}</style><p class=a>word</p>
+<style>.A{display:none}</style><p class=a>word</p>
+<p style="display:none;all:initial">word</p>
+<p style="opacity:0;animation:appear 1s forwards">word</p>
 <style>.a.b{display:none}</style><p class=a>word</p>
 <style>.a,:bogus{display:none}</style><p class=a>word</p>
 <style>/* .a{display:none} */</style><p class=a>word</p>

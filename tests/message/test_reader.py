@@ -80,8 +80,10 @@ def test_what_the_standard_library_writes_is_read_back(text, encoding):
         ),
         (b"Content-Type: text/x-unknown\n\nshown", "shown"),
         (HTML + b"<template><div></template>shown", "shown"),
+        (b"Content-Type: text/plain; charset=UTF-7\n\nFr+APY-sche +2AA-", "Frösche ?"),
+        (b"\nvi\0a\x7fl", "vial"),
     ],
-    ids=range(22),
+    ids=range(24),
 )
 def test_the_text_is_what_a_client_shows(raw, text):
     assert read_message(raw).text == text
