@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test soak pins
+.PHONY: demo test soak fuzz pins
 
 demo: .venv/.runtime
 	$(BIN)/filterd demo
@@ -16,6 +16,11 @@ test: .venv/.dev
 # The fault, fuzz and memory tests again, at length.
 soak: .venv/.dev
 	SOAK=1 $(BIN)/pytest -m "soak or hypothesis"
+
+# Coverage-guided fuzzing, for so many seconds on each target.
+FUZZ_SECONDS ?= 600
+fuzz: .venv/.dev
+	FUZZ_SECONDS=$(FUZZ_SECONDS) $(BIN)/pytest tests/fuzz
 
 # Pin the newest versions that pyproject.toml allows. Run it with the oldest supported Python.
 pins:

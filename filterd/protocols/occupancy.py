@@ -22,6 +22,10 @@ class Occupancy:
         self._row = self._cells[worker * _ROW : (worker + 1) * _ROW]
         self._row[:] = memoryview(bytes(8 * _ROW)).cast("q")
 
+    def lead(self) -> int:
+        """How many more connections this worker has than the one with the fewest."""
+        return self._row[_CONNECTIONS] - min(self._cells[_CONNECTIONS::_ROW])
+
     def add_connections(self, count: int) -> int:
         """Like the next two, return the new total of all workers."""
         return self._add(_CONNECTIONS, count)

@@ -9,6 +9,7 @@ from functools import partial
 
 from filterd.protocols.occupancy import Occupancy
 from filterd.server.counters import Counters
+from filterd.server.health import Health
 from filterd.server.keeper import Keeper
 from filterd.server.metrics import DaemonCollector, serve_metrics
 from filterd.server.privileges import allow_connections, drop_root
@@ -70,7 +71,9 @@ def serve(load_settings: Callable[[], Settings]) -> None:
         jobs["labels"] = partial(keeper.run, counters, watch, carry_on)
         if scrapes:
             collector = DaemonCollector(counters, watch, keeper)
-            jobs["metrics"] = partial(serve_metrics, scrapes, collector, carry_on)
+            jobs["metrics"] = partial(
+                serve_metrics, scrapes, collector, Health(setup, watchdog), carry_on
+            )
             log.info("metrics on http://%s/metrics", bound_address(scrapes))
         watch.announce()
         for name, listener in reversed(sockets.items()):

@@ -1,4 +1,4 @@
-"""/metrics. It has a process of its own, so a scrape never delays mail."""
+"""/metrics and the health checks, in a process of their own, so a scrape never delays mail."""
 
 import logging
 import socket
@@ -13,6 +13,7 @@ from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
 from filterd.server.counters import BUCKETS, OUTCOMES, PROTOCOLS, VERDICTS, Counters
+from filterd.server.health import PATHS, Health
 from filterd.server.keeper import Keeper
 from filterd.server.label_metrics import label_metrics
 from filterd.server.reload import ModelWatch
@@ -75,11 +76,24 @@ class DaemonCollector(Collector):
 
 
 def serve_metrics(
-    listener: socket.socket, collector: DaemonCollector, carry_on: Callable[[], bool]
+    listener: socket.socket,
+    collector: DaemonCollector,
+    health: Health,
+    carry_on: Callable[[], bool],
 ) -> None:
     class Handler(MetricsHandler):
         registry = CollectorRegistry()
         timeout = 10
+
+        def do_GET(self) -> None:  # noqa: N802
+            if (path := self.path.partition("?")[0]) not in PATHS:
+                return super().do_GET()
+            fault = health.fault(path)
+            self.send_response(503 if fault else 200)
+            self.send_header("Content-Type", "text/plain; charset=utf-8")
+            self.end_headers()
+            self.wfile.write(f"{fault or 'ok'}\n".encode())
+            return None
 
     class Server(ThreadingHTTPServer):
         timeout = TICK_SECONDS

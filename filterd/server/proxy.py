@@ -11,6 +11,7 @@ from filterd.protocols.smtp.options import ProxyOptions, RelayTls
 from filterd.protocols.smtp.pool import Pool
 from filterd.protocols.smtp.server import ProxySession
 from filterd.protocols.tls import client_context, server_tls
+from filterd.server.policy import Policy
 from filterd.server.settings import Settings
 
 _PUBLIC_PORT = 25
@@ -54,7 +55,7 @@ def _misfits(settings: Settings) -> Iterator[str]:
     position = settings.position
     if settings.protocol == "lmtp" and position != "after-queue":
         yield f"LMTP comes after the queue, so position cannot be {position}. Leave it out."
-    if settings.refuse_above and position == "after-queue":
+    if Policy(settings).refuses and position == "after-queue":
         yield (
             "refuse_above would bounce spam to forged senders, since position is after-queue."
             " Leave it out, or stand before-queue or in front and set position to that."

@@ -73,7 +73,8 @@ class Settings(msgspec.Struct, frozen=True):
     domains: Domains | None = None
     max_message_bytes: Count = 100 * 1024 * 1024
     max_memory_bytes: Count = 256 * 1024 * 1024
-    max_command_bytes: Annotated[int, Meta(ge=512, le=65536)] = 8192
+    # Exim would read what follows 16 KiB as another command.
+    max_command_bytes: Annotated[int, Meta(ge=512, le=16000)] = 8192
     max_recipients: Count = 10_000
     max_errors: Count = 100
     max_hops: Count = 50

@@ -33,14 +33,13 @@ class Watchdog:
     def beat(self) -> None:
         self._beats[self._worker] = time.monotonic_ns()
 
-    def silences(self) -> list[float]:
-        """For each worker that has started, the seconds since it last showed life."""
-        now = time.monotonic_ns()
-        return [(now - beat) / 1e9 if beat else 0.0 for beat in self._beats]
+    def any_alive(self, seconds: float) -> bool:
+        return max(self._beats) > max(time.monotonic_ns() - seconds * 1e9, 0)
 
     def take_stuck(self, seconds: float) -> list[int]:
         """The workers that have been silent for so long. Each is named once."""
-        stuck = [worker for worker, silence in enumerate(self.silences()) if silence > seconds]
+        limit = time.monotonic_ns() - seconds * 1e9
+        stuck = [worker for worker, beat in enumerate(self._beats) if 0 < beat < limit]
         for worker in stuck:
             self._beats[worker] = 0
         return stuck

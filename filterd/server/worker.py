@@ -14,6 +14,7 @@ from filterd.feedback.keys import Keyring
 from filterd.protocols.filtering import Delivery, Envelope, Filtered, filter_message, unscored
 from filterd.protocols.occupancy import Occupancy
 from filterd.protocols.session import Session, Site
+from filterd.server.accepting import accept
 from filterd.server.counters import Row
 from filterd.server.logs import log_delivery, quoted
 from filterd.server.reload import ModelWatch
@@ -64,14 +65,15 @@ class Worker:
     async def _serve(
         self, sockets: Mapping[str, socket.socket], carry_on: Callable[[], bool]
     ) -> None:
-        serve = partial(asyncio.get_running_loop().create_server, backlog=socket.SOMAXCONN)
-        servers = [
-            await serve(partial(self._session, name), sock=sock) for name, sock in sockets.items()
+        acceptors = [
+            asyncio.create_task(accept(listener, partial(self._session, name), self.occupancy))
+            for name, listener in sockets.items()
         ]
-        while carry_on():
+        # An acceptor ends only by a fault, and then another worker must take over.
+        while carry_on() and not any(acceptor.done() for acceptor in acceptors):
             await self._tick()
-        for server in servers:
-            server.close()
+        for acceptor in acceptors:
+            acceptor.cancel()
         deadline = time.monotonic() + GRACE_SECONDS
         while self.sessions and time.monotonic() < deadline:
             for session in list(self.sessions):
