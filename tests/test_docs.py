@@ -59,7 +59,7 @@ def test_the_daemon_starts_as_documented():
             names = re.findall(r"# TYPE (\w+)", http_get(port, "/metrics"))
         finally:
             process.terminate()
-    page = (PROJECT / "docs/feedback.md").read_text()
+    page = (PROJECT / "docs/monitoring.md").read_text()
     assert sorted(names) == sorted(re.findall(r"^\| `(filterd_\w+)`", page, re.MULTILINE))
 
 

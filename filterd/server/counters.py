@@ -52,8 +52,7 @@ class Row:
             verdict = filtered.verdict.label if filtered.verdict else "unscored"
             self._add(("messages", verdict, delivery.protocol))
             if filtered.verdict:
-                # One test message at 1000 must not move the mean.
-                self._observe("score", min(max(filtered.verdict.score, -25), 25))
+                self._observe("score", filtered.verdict.score)
 
     def count_relay_fault(self) -> None:
         self._add(("relay_faults",))

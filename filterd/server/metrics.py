@@ -32,7 +32,7 @@ class DaemonCollector(Collector):
         yield self._histogram(
             "relay", "_seconds", "Time from sending DATA to the next server's final reply."
         )
-        yield self._histogram("score", "", "Scores of delivered mail, held within -25 and 25.")
+        yield self._histogram("score", "", "Scores of delivered mail.")
         model = self._watch.model
         info = GaugeMetricFamily(
             "filterd_model_info", "The model in use.", labels=["model", "learner"]

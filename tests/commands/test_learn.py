@@ -1,10 +1,16 @@
+import base64
+import json
+import re
 import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
+from filterd.feedback.unwrapping import unwrap
 from tests.support import needs
-from tests.support.mail import HAM
-from tests.support.programs import SAMPLE_MAIL, SCRIPTS, refusal, run
+from tests.support.mail import HAM, message
+from tests.support.programs import SAMPLE_MAIL, SCRIPTS, attempt, refusal, run
 
 
 def learn(state, label, raw, *flags):
@@ -71,3 +77,80 @@ def test_what_root_writes_stays_the_owners(tmp_path):
     learn(tmp_path, "ham", HAM)
     run("filterd-train", "fit", *SAMPLE_MAIL, "--state", tmp_path)
     assert {path.owner() for path in tmp_path.rglob("*")} == {"nobody"}
+
+
+def wrapped(inner, kind="message/rfc822", outer="multipart/mixed", before=""):
+    header = message("", "Fwd: look", f'Content-Type: {outer}; boundary="b"\n')
+    note = f"--b\r\n\r\nIs this spam?\r\n{before}--b\r\nContent-Type: {kind}\r\n\r\n".encode()
+    return header + note + inner + b"\r\n--b--\r\n"
+
+
+BOUNCE = wrapped(
+    HAM,
+    outer="multipart/report",
+    before="--b\r\nContent-Type: message/delivery-status\r\n\r\nAction: failed\r\n",
+)
+
+
+def test_a_forged_or_copied_stamp_moves_no_count(daemon, sink):
+    daemon.send(HAM)
+    [raw] = sink.messages
+    forged = [
+        raw.replace(b"r=ham", b"r=spam"),
+        re.sub(rb"id=\w{4}", b"id=0000", raw),
+        raw.replace(b"on Friday", b"on Monday"),
+        raw.replace(b"Subject: Proofs", b"Subject: Pills"),
+    ]
+    for one in forged:
+        assert "not in the error counts" in learn(daemon.state, "spam", one)
+    assert counts(daemon) == {}
+    for copy in (raw, raw.replace(b"To: office", b"Message-ID: <2>\r\nTo: sales")):
+        learn(daemon.state, "spam", copy)
+    assert counts(daemon) == {("ham", "spam"): 1}
+
+
+def test_an_attached_message_is_learnt_with_unwrap_and_only_then(daemon, sink):
+    daemon.send(HAM)
+    forward = wrapped(sink.messages[0])
+    learn(daemon.state, "spam", forward)
+    assert counts(daemon) == {}
+    learn(daemon.state, "spam", forward, "--unwrap")
+    assert counts(daemon) == {("ham", "spam"): 1}
+    listed = run("filterd", "labels", "--json", "--state", daemon.state).splitlines()
+    assert [json.loads(line)["predicted"] for line in listed].count(None) == 1
+    for raw in (HAM, BOUNCE):
+        command = "filterd", "learn", "--spam", "--unwrap", "--state", daemon.state
+        assert "no message is attached" in refusal(*command, stdin=raw)
+
+
+@pytest.mark.parametrize(
+    ("kind", "payload"),
+    [
+        ("message/rfc822; x-spam-type=original", HAM),
+        ("text/plain; x-spam-type=original", HAM),
+        ("message/rfc822\r\nContent-Transfer-Encoding: base64", base64.encodebytes(HAM)),
+        ('application/octet-stream; name="Spam.EML"', HAM),
+    ],
+)
+def test_each_kind_of_wrapper_gives_the_exact_bytes(kind, payload):
+    assert unwrap(wrapped(payload, kind)) == [HAM]
+
+
+def test_only_one_level_is_unwrapped():
+    inner = BOUNCE.replace(b"--b", b"--c").replace(b'"b"', b'"c"') + "Grüße".encode()
+    assert unwrap(wrapped(inner)) == [inner]
+
+
+def test_a_mistyped_state_begins_no_second_store_unnoticed(daemon, sink, tmp_path):
+    daemon.send(HAM)
+    for wrong in (tmp_path / "stat", tmp_path):
+        line = refusal("filterd", "learn", "--spam", "--state", wrong, stdin=sink.messages[0])
+        assert "no daemon's state directory" in line
+        assert not (wrong / "keys").exists()
+    done = attempt("filterd", "learn", "--spam", "--state", tmp_path / "stat", stdin=HAM)
+    assert "began a new label store" in done.stderr
+
+
+def test_an_empty_name_is_not_the_operator(tmp_path):
+    command = "filterd", "learn", "--spam", "--reporter=", "--state", tmp_path
+    assert "--reporter is empty" in refusal(*command, stdin=HAM)

@@ -1,47 +1,22 @@
 """deploy/prometheus, with Debian's Prometheus and Postfix."""
 
-import json
 import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from urllib.parse import quote
+from pathlib import Path
 
 from tests.support import needs
 from tests.support.docs import doc_block
 from tests.support.mail import HAM, SPAM
 from tests.support.postfix import running_postfix
 from tests.support.programs import (
-    HOST,
     PROJECT,
-    free_port,
-    http_get,
-    is_listening,
     run,
     running_daemon,
     smtp,
     wait_until,
 )
-
-
-@contextmanager
-def running_prometheus(folder, target_port):
-    config = (PROJECT / "deploy/prometheus/prometheus.yml").read_text()
-    (folder / "prometheus.yml").write_text(config.replace("10027", str(target_port)))
-    port = free_port()
-
-    def query(expression):
-        answer = json.loads(http_get(port, f"/api/v1/query?query={quote(expression)}"))
-        return [float(series["value"][1]) for series in answer["data"]["result"]]
-
-    command = [needs.program("prometheus"), f"--web.listen-address={HOST}:{port}"]
-    command += ["--config.file=prometheus.yml", "--storage.tsdb.path=data"]
-    with subprocess.Popen(command, cwd=folder) as process:
-        try:
-            wait_until(lambda: is_listening(port) and "is Ready" in http_get(port, "/-/ready"), 60)
-            yield query
-        finally:
-            process.terminate()
+from tests.support.prometheus import running_prometheus
 
 
 def test_prometheus_sees_true_totals_and_a_reported_mistake(tmp_path):
@@ -78,3 +53,19 @@ def test_prometheus_sees_true_totals_and_a_reported_mistake(tmp_path):
         run("filterd", "learn", "--ham", "--state", daemon.state, tagged[True])
         wait_until(lambda: cell("spam", "ham") == [1], seconds=5)
         assert query(doc_block("false-positive query")) == [1]
+
+
+def test_promtool_sees_each_alert_fire_and_each_says_what_to_do():
+    folder, promtool = PROJECT / "deploy/prometheus", needs.program("promtool")
+    cases = sorted(folder.glob("*_test.yml"))
+    subprocess.run([promtool, "check", "config", folder / "prometheus.yml"], check=True)
+    subprocess.run([promtool, "test", "rules", *cases], check=True)
+    rules = (folder / "rules.yml").read_text()
+    alerts = set(re.findall(r"- alert: (\w+)", rules))
+    assert rules.count("action: ") == len(alerts)
+    assert alerts == set(re.findall(r'alertname="(\w+)"', "".join(map(Path.read_text, cases))))
+    page = (PROJECT / "docs/monitoring.md").read_text()
+    assert alerts == set(re.findall(r"^\| `(Filterd\w+)`", page, re.MULTILINE))
+    assert set(re.findall(r"filterd_\w+", re.sub(r"_(sum|count|bucket)\b", "", rules))) <= set(
+        re.findall(r"^\| `(filterd_\w+)`", page, re.MULTILINE)
+    )

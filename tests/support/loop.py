@@ -1,0 +1,55 @@
+"""Dovecot set up by the commands of docs/dovecot.md, and what a mail program does with it."""
+
+import grp
+import pwd
+import shutil
+from contextlib import contextmanager
+
+from tests.support import needs
+from tests.support.docs import doc_block, replaced, run_shell
+from tests.support.dovecot import running_dovecot
+from tests.support.programs import PROJECT, SCRIPTS
+
+# The tests add no group to the system. The mail user is not in this one, but for Dovecot's grant.
+GROUP = "mail"
+
+
+@contextmanager
+def reporting_dovecot(settings=""):
+    """Yield it, and filterd's settings file for it."""
+    needs.root("to start Dovecot")
+    with needs.open_folder() as root:
+        own = pwd.getpwnam("root")
+        places = {
+            "/etc/dovecot": root / "etc",
+            "/var/spool/filterd": root / "spool",
+            "/opt/filterd/bin": SCRIPTS,
+            "-o filterd": f"-o {own.pw_name}",
+            "-g filterd ": f"-g {grp.getgrgid(own.pw_gid).gr_name} ",
+            "-g filterd-learn": f"-g {GROUP}",
+            "= filterd-learn": f"= {GROUP}",
+            '= "filterd-learn"': f'= "{GROUP}"',
+        }
+        shutil.copytree(PROJECT / "deploy/dovecot", root / "deploy/dovecot")
+        for file in (root / "deploy/dovecot").iterdir():
+            file.write_text(replaced(file.read_text(), places))
+        (root / "etc/conf.d").mkdir(parents=True)
+        (root / "etc/dovecot.conf").write_text("ssl = no\n!include conf.d/*.conf\n")
+        run_shell(replaced(doc_block("dovecot files"), places), root)
+        (root / "filterd.toml").write_text(replaced(doc_block("dovecot settings"), places))
+        with running_dovecot(f"!include {root}/etc/conf.d/95-filterd.conf\n{settings}") as dovecot:
+            yield dovecot, root / "filterd.toml"
+            errors = [line for line in dovecot.log.splitlines() if "Error" in line]
+            assert all("The report waits in" in line for line in errors), errors
+
+
+def act(client, folder, subject, *command):
+    """Give a UID command, such as MOVE, for the messages whose subject holds some text."""
+    assert client.select(folder)[0] == "OK"
+    found = client.uid("SEARCH", "SUBJECT", f'"{subject}"')[1][0].decode().split()
+    assert found, f"no {subject} in {folder}"
+    assert client.uid(command[0], ",".join(found), *command[1:])[0] == "OK"
+
+
+def read(client, folder, subject):
+    act(client, folder, subject, "STORE", "+FLAGS", r"(\Seen)")
