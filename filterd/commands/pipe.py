@@ -12,7 +12,7 @@ from filterd.errors import FilterdError
 from filterd.feedback.keys import Keyring
 from filterd.feedback.overlay import NO_OVERLAY, Overlay, load_overlay
 from filterd.model.file import load_model
-from filterd.protocols.filtering import NO_ACTIONS, Filtered, filter_message, unscored
+from filterd.protocols.filtering import Actions, Filtered, filter_message, unscored
 from filterd.protocols.stored import stamped_copy
 from filterd.server.policy import Policy
 from filterd.server.settings import load_settings
@@ -33,7 +33,7 @@ def run(arguments: Namespace) -> None:
 
 
 def _filter(raw: bytes, arguments: Namespace) -> Filtered:
-    actions = NO_ACTIONS
+    actions = Actions(shadow=bool(arguments.shadow))
     try:
         settings = load_settings(vars(arguments))
         actions, state = Policy(settings).actions(arguments.recipient), State(settings.state)
