@@ -43,7 +43,9 @@ class Senders:
     @classmethod
     def parse(cls, value: object) -> "Senders":
         """From a list, or from text with commas or spaces between."""
-        text = " ".join(map(str, value)) if isinstance(value, list) else str(value)
+        if not isinstance(value, list | str):
+            raise ValueError("expected a list of addresses and domains")
+        text = " ".join(map(str, value)) if isinstance(value, list) else value
         return cls(re.findall(r"[^\s,;]+", text))
 
     def __contains__(self, name: str) -> bool:

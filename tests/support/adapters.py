@@ -7,7 +7,8 @@ import subprocess
 from contextlib import contextmanager
 
 from tests.support import needs
-from tests.support.programs import HOST, free_port, running_daemon, wait_until
+from tests.support.docs import doc_block
+from tests.support.programs import HOST, PROJECT, free_port, running_daemon, wait_until
 
 ALL_OPTIONS = 0x1FFFFF
 
@@ -21,6 +22,17 @@ def running_adapters(folder, *flags, relay_port=None):
             found = wait_until(lambda name=name: re.search(rf"{name} on \S+:(\d+)", daemon.log))
             setattr(daemon, f"{name}_port", int(found[1]))
         yield daemon
+
+
+def connect_milter(postfix, port):
+    """As docs/milter.md says."""
+    script = postfix.root / "deploy/postfix/milter.sh"
+    script.parent.mkdir(parents=True, exist_ok=True)
+    script.write_text(
+        (PROJECT / "deploy/postfix/milter.sh").read_text().replace("11332", str(port))
+    )
+    script.chmod(0o755)
+    postfix.run(doc_block("milter"))
 
 
 def exchange(port, data):
