@@ -1,0 +1,1 @@
+"""The checks of `filterd doctor`. None changes a file or delivers a message."""
