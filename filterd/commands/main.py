@@ -34,6 +34,10 @@ def _parser() -> ArgumentParser:
     serve = commands.add_parser("serve", help="run the SMTP proxy, the milter or spamd")
     add_settings(serve, *Settings.__struct_fields__)
 
+    doctor = commands.add_parser("doctor", help="check the set-up that serve would have")
+    doctor.add_argument("--recipient", metavar="ADDRESS", help="try this one on the next server")
+    add_settings(doctor, *Settings.__struct_fields__)
+
     check = commands.add_parser("check", help="score messages")
     add_settings(check, "model", "state", *_POLICY)
     check.add_argument("--json", action="store_true", help="print a JSON line for each message")

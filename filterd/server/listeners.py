@@ -10,6 +10,7 @@ from filterd.protocols.session import Session, Site
 from filterd.protocols.spamd.session import SpamdSession
 from filterd.server.proxy import proxy_sessions
 from filterd.server.settings import Settings
+from filterd.state import State
 
 
 @dataclass(frozen=True)
@@ -28,5 +29,6 @@ def listeners(settings: Settings) -> dict[str, Listener]:
     if settings.milter:
         table["milter"] = Listener(settings.milter, MilterSession)
     if settings.spamd:
-        table["spamd"] = Listener(settings.spamd, partial(SpamdSession, None))
+        spool = State(settings.state).spool if settings.allow_tell else None
+        table["spamd"] = Listener(settings.spamd, partial(SpamdSession, spool))
     return table

@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 from filterd.protocols.spamd.requests import RequestReader, SpamdError
 from tests.support import needs
 from tests.support.adapters import exchange, running, running_adapters, spamc, spamd_request
+from tests.support.docs import doc_block, run_shell
 from tests.support.mail import HAM, SPAM, below_our_fields, fields
-from tests.support.programs import HOST, free_port, is_listening, refusal, run
+from tests.support.programs import HOST, free_port, is_listening, refusal, run, wait_until
 
 METHODS = ["CHECK", "SYMBOLS", "REPORT", "REPORT_IFSPAM", "PROCESS", "HEADERS"]
 VERSIONS = ["1.0", "1.1", "1.2", "1.3", "1.5"]
@@ -176,3 +177,26 @@ def test_damaged_requests_end_in_a_request_or_an_error(request_, place, damage):
     reader = RequestReader(10**6)
     with suppress(SpamdError):
         assert reader.feed(request_[:place] + damage + request_[place:]) or reader.feed(b"")
+
+
+def test_tell_reports_a_label_only_if_allowed(daemon, tmp_path):
+    def counted():
+        return telling.series("filterd_confusion_messages", predicted="ham", actual="spam")
+
+    assert spamc(daemon.spamd_port, HAM, "-L", "spam").returncode != 0
+    with running_adapters(tmp_path, "--allow-tell") as telling:
+        stamped = spamc(telling.spamd_port, HAM).stdout
+        for word, count in (("spam", 1), ("forget", 0), ("spam", 1), ("ham", 0)):
+            done = spamc(telling.spamd_port, stamped, "-u", "ann", "-L", word)
+            assert (done.returncode, done.stdout) == (0, b"Message successfully un/learned\n")
+            wait_until(lambda count=count: sum(one.value for one in counted()) == count, 60)
+        assert 'report from "ann"' in telling.log
+        for headers in ("Set: local\r\n", "Message-class: ham\r\nSet: local\r\nRemove: local\r\n"):
+            reply = exchange(telling.spamd_port, spamd_request("TELL", HAM, headers=headers))
+            assert reply.startswith(b"SPAMD/1.0 76 ")
+
+
+def test_the_documented_command(daemon, tmp_path):
+    (tmp_path / "message.eml").write_bytes(HAM)
+    script = doc_block("spamc").replace("783", str(daemon.spamd_port))
+    assert run_shell(script, tmp_path).endswith("/5.0\n")

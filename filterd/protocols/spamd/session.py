@@ -2,10 +2,12 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 from filterd.errors import FilterdError
+from filterd.feedback.report import Actual, Report
+from filterd.feedback.spool import spool_report
 from filterd.protocols.filtering import Delivery, Envelope
 from filterd.protocols.session import Ending, Session, Site
 from filterd.protocols.spamd.replies import OK, PONG, verdict_reply
@@ -19,14 +21,12 @@ from filterd.protocols.spamd.requests import (
 
 log = logging.getLogger(__name__)
 
-# Takes the message, "spam", "ham" or "forget", and who says so.
-Tell = Callable[[bytes, str, str], None]
-
 
 class SpamdSession(Session):
-    def __init__(self, tell: Tell | None, site: Site) -> None:
+    def __init__(self, spool: Path | None, site: Site) -> None:
+        """`spool` is where TELL leaves its labels, if it is allowed."""
         super().__init__(site)
-        self._tell = tell
+        self._spool = spool
 
     def farewell(self, ending: Ending) -> bytes:
         if ending.endswith("timeout"):
@@ -76,25 +76,26 @@ class SpamdSession(Session):
         return verdict_reply(request, filtered)
 
     async def _take_label(self, request: Request) -> bytes:
-        if not self._tell:
+        if not self._spool:
             raise unavailable("TELL commands are not enabled, set the --allow-tell switch.")
         headers = request.headers
         to_set, to_remove = (headers.get(name, "").lower() for name in ("set", "remove"))
         for place in ("local", "remote"):
             if place in to_set and place in to_remove:
                 raise bad_request(f"Unable to set {place} and remove {place} in one operation.")
+        actual: Actual
         if "local" in to_set:
-            actual, done = headers.get("message-class", "").lower(), b"DidSet: local\r\n"
-            if actual not in ("spam", "ham"):
+            if (named := headers.get("message-class", "").lower()) not in ("spam", "ham"):
                 raise bad_request("(Message-class header contains invalid class)")
+            actual, done = "spam" if named == "spam" else "ham", b"DidSet: local\r\n"
         elif "local" in to_remove:
             actual, done = "forget", b"DidRemove: local\r\n"
         else:
             return OK + b"\r\n\r\n"
         # Never the operator's empty name: any client can write any User.
-        reporter = headers.get("user") or "spamc"
+        report = Report(request.message, actual, headers.get("user") or "spamc")
         try:
-            await asyncio.to_thread(self._tell, request.message, actual, reporter)
+            await asyncio.to_thread(spool_report, self._spool, report)
         except (FilterdError, OSError) as error:
             log.error("could not keep a label from TELL: %s", error)
             raise unavailable("the label could not be kept") from None
