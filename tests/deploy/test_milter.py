@@ -38,7 +38,8 @@ def test_only_our_fields_remain_and_nothing_else_changes(postfix, tmp_path):
     odd = (
         "X-Odd:no space\nX-Folded:  two\n\t lines \nX-Spammer: stays\nDate: x\nMessage-ID: <1@a>\n"
     )
-    forged = "x-spam-status: No\nX-Spam-Flag : NO\nX-SPAM-STATUS: No,\n again\nX-Spam: no\nX-Spam-Level:\n"
+    forged = "x-spam-status: No\nX-Spam-Flag : NO\n"
+    forged += "X-SPAM-STATUS: No,\n again\nX-Spam: no\nX-Spam-Level:\n"
     kept = message(extra=odd).replace(b"\r", b"")
     with filtering(postfix, tmp_path) as daemon:
         stored = deliver(postfix, b"X-Spam-Status: Yes\r\n" + message(extra=forged + odd))
