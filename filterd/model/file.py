@@ -1,6 +1,6 @@
 """The model file: three lines of text, then arrays. Loading one runs no code.
 
-filterd-model 1
+filterd-model 2
 <SHA-256 of all that follows, in hex>
 <the Description, as JSON>
 <one bit for each row of the table, set if it is stored><the stored rows>
@@ -18,7 +18,8 @@ from filterd.model.scoring import Description, Model, Table
 from filterd.model.signals import SIGNAL_NAMES
 from filterd_models import STARTER_PATH
 
-FORMAT_VERSION = 1
+# Format 1 is format 2 without floors and openings.
+FORMAT_VERSION = 2
 _MAGIC = b"filterd-model "
 _ROW = np.dtype("<c8")
 _ID_LENGTH = 12
@@ -56,7 +57,7 @@ def _check_version(line: bytes) -> None:
     version = line.removeprefix(_MAGIC).strip()
     if not line.startswith(_MAGIC) or not version.isdigit():
         raise ValueError("it is not a filterd model. Make one with filterd-train fit")
-    if int(version) != FORMAT_VERSION:
+    if not 1 <= int(version) <= FORMAT_VERSION:
         raise ValueError(f"it has format {int(version)}. Upgrade filterd, or train it again")
 
 

@@ -4,6 +4,7 @@ Model files hold weights by these hashes, so their values must never change.
 """
 
 import string
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,18 +24,19 @@ _KINDS = bytes(
     for byte in range(256)
 )
 _SPACES_AS_ZERO = bytes(byte if _KINDS[byte] else 0 for byte in range(256))
+# 0xFF is in no UTF-8, and counts as a letter.
+PUNCTUATION_AS_LETTER = bytes.maketrans(string.punctuation.encode(), b"\xff" * 32)
 
 
-def hash_tokens(data: bytes) -> Hashes:
-    """One hash for each run of letters and digits, and for each run of punctuation, in order."""
+def hash_tokens(data: bytes) -> tuple[Hashes, NDArray[np.intp]]:
+    """The hash and the start of each run of letters and digits, and of each run of punctuation."""
     data = b" " + data[: MAX_BUFFER_BYTES - 1]
     kinds = np.frombuffer(data.translate(_KINDS), np.uint8)
     starts = np.logical_and(kinds[1:] != kinds[:-1], kinds[1:]).nonzero()[0]
     values = np.frombuffer(data.translate(_SPACES_AS_ZERO), np.uint8, offset=1)
     sums = np.add.reduceat(values * _POWERS[: len(values)], starts)
     # Dividing out the first byte's power makes a token's hash the same wherever it stands.
-    hashes: Hashes = sums * _INVERSE_POWERS[starts]
-    return hashes
+    return sums * _INVERSE_POWERS.take(starts), starts
 
 
 def hash_pairs(tokens: Hashes) -> Hashes:
@@ -42,12 +44,16 @@ def hash_pairs(tokens: Hashes) -> Hashes:
 
 
 def hash_grams(data: bytes, shortest: int, longest: int) -> Hashes:
-    """One hash for each run of `shortest` to `longest` bytes, at most 8."""
+    """A row for each length from `shortest` to `longest`, at most 8, and a column for each byte."""
     windows = np.ndarray(len(data), "<u8", data + bytes(7), strides=(1,))
-    masks = np.array([256**length - 1 for length in range(shortest, longest + 1)], np.uint64)
-    hashes: Hashes = (windows & masks[:, None]).ravel()
+    hashes: Hashes = windows & _masks(shortest, longest)
     return hashes
 
 
 def buckets(hashes: Hashes, bits: int) -> NDArray[np.uint64]:
     return (hashes * _MIX) >> np.uint64(64 - bits)
+
+
+@cache
+def _masks(shortest: int, longest: int) -> Hashes:
+    return np.array([[256**length - 1] for length in range(shortest, longest + 1)], np.uint64)

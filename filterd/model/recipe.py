@@ -1,5 +1,6 @@
 """A recipe says which features a model uses. It is stored in the model file."""
 
+from functools import cached_property
 from itertools import accumulate
 from typing import Annotated, Literal
 
@@ -7,9 +8,8 @@ from msgspec import Meta, Struct
 
 GramLength = Annotated[int, Meta(ge=1, le=8)]
 
-# text: subject and visible text, in lower case. shape: the same in its own case, digits as 0.
-# headers: the fields that the sender wrote, digits as 0.
-Source = Literal["text", "shape", "headers"]
+# model/sources.py says what each one holds.
+Source = Literal["text", "spaced", "shape", "details", "headers"]
 
 
 class Block(Struct, frozen=True, forbid_unknown_fields=True):
@@ -18,18 +18,19 @@ class Block(Struct, frozen=True, forbid_unknown_fields=True):
     source: Source
     unit: Literal["words", "pairs", "grams"]
     bits: Annotated[int, Meta(ge=1, le=22)]
-    first_bytes: Annotated[int, Meta(ge=1)]
+    first_bytes: Annotated[int, Meta(ge=1, le=60_000)]
     gram_lengths: tuple[GramLength, GramLength] = (4, 4)
     weight: float = 1.0
 
 
-class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
+class Recipe(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True, dict=True):
     """The model's rows are those of each block in turn, then one for each signal."""
 
     blocks: Annotated[tuple[Block, ...], Meta(max_length=16)] = ()
     signals: tuple[str, ...] = ()
+    trusted_authserv_id: str | None = None
 
-    @property
+    @cached_property
     def starts(self) -> list[int]:
         """The first row of each block and, last, of the signals."""
         return [0, *accumulate([1 << block.bits for block in self.blocks])]
@@ -41,10 +42,11 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
 
 DEFAULT_RECIPE = Recipe(
     blocks=(
-        Block("text", "words", bits=18, first_bytes=32_000),
-        Block("text", "pairs", bits=20, first_bytes=32_000),
-        Block("text", "grams", bits=18, first_bytes=1500),
+        Block("spaced", "words", bits=18, first_bytes=8000),
+        Block("spaced", "pairs", bits=20, first_bytes=8000),
+        Block("spaced", "grams", bits=18, first_bytes=1500),
         Block("shape", "grams", bits=18, first_bytes=300, gram_lengths=(1, 5)),
-        Block("headers", "grams", bits=18, first_bytes=2000, weight=0.5),
+        Block("details", "words", bits=16, first_bytes=4000, weight=0.3),
+        Block("headers", "grams", bits=18, first_bytes=2000, weight=0.8),
     )
 )

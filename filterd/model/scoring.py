@@ -1,15 +1,15 @@
 """A linear model, folded into one table, and the scoring of a message with it."""
 
-import math
 from dataclasses import dataclass, field
-from itertools import pairwise
+from functools import cached_property
+from typing import Annotated, NamedTuple
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
 from filterd.message.reader import Message, read_message
-from filterd.model.features import Features, extract
+from filterd.model.features import STAGE_BITS, STAGES, Features, extract
 from filterd.model.recipe import Recipe
 from filterd.model.verdict import Calibration, Verdict
 
@@ -19,10 +19,16 @@ STARTER_LEARNER = "starter"
 # A row is two float32: the feature's weight, and its share of its block's squared length. They
 # are held as one complex number, so that one gather and one sum serve both.
 Table = NDArray[np.complex64]
+NotNegative = Annotated[float, Meta(ge=0)]
 
 
 class Description(Struct, frozen=True, omit_defaults=True):
-    """All of a model but its table. `data` and `validation` are for people to read."""
+    """All of a model but its table. `data`, `validation` and `blend` are for people to read.
+
+    A block's entry in `floors` is added to its squared length, so that a few words cannot count
+    as much as a page. With an `opening_discount`, the margin is at least that of any opening of
+    the text, less the discount: that is all that appended text can take away.
+    """
 
     learner: str
     recipe: Recipe
@@ -31,7 +37,25 @@ class Description(Struct, frozen=True, omit_defaults=True):
     data: dict[str, int] = {}
     validation: dict[str, int | float] = {}
     max_false_positive_rate: float = 0.001
-    trusted_authserv_id: str | None = None
+    floors: tuple[NotNegative, ...] = ()
+    opening_discount: NotNegative | None = None
+    blend: dict[str, float] = {}
+
+    def __post_init__(self) -> None:
+        if len(self.floors) not in (0, len(self.recipe.blocks)):
+            raise ValueError("its floors do not fit its blocks")
+
+    @property
+    def trusted_authserv_id(self) -> str | None:
+        return self.recipe.trusted_authserv_id
+
+
+class Reading(NamedTuple):
+    """The text up to `stage` decided. `lengths` has what each block's weights were divided by."""
+
+    margin: float
+    stage: int
+    lengths: NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,21 +74,47 @@ class Model:
 
     def judge(self, message: Message) -> Verdict:
         """Every protocol and command comes through here."""
-        if GTUBE in message.text or GTUBE in message.subject:
+        if is_gtube(message):
             return Verdict(score=1000.0, probability=1.0)
         margin = self.margin(extract(message, self.description.recipe))
         return self.description.calibration.verdict(margin)
 
     def margin(self, features: Features) -> float:
-        """What the learner's own decision function gives."""
-        rows = self.table.take(features)
-        starts = np.array(self.description.recipe.starts, np.uint32)
-        edges = features.searchsorted(starts).tolist()
-        *blocks, signals = [
-            complex(np.add.reduce(rows[start:end])) for start, end in pairwise([*edges, None])
-        ]
-        normalised = [block.real / math.sqrt(block.imag) for block in blocks if block.imag]
-        return self.description.bias + sum(normalised) + signals.real
+        return self.read(features).margin
+
+    def read(self, features: Features) -> Reading:
+        first_features, first_cells, floors, offsets = self._constants
+        # The sums of each block, and last of the signals, at each stage.
+        edges = features.searchsorted(first_features)
+        cells = first_cells.repeat(edges[1:] - edges[:-1])
+        cells += features & (STAGES - 1)
+        sums = np.zeros(len(floors) * STAGES, np.complex128)
+        np.add.at(sums, cells, self.table.take(features >> STAGE_BITS).astype(np.complex128))
+        so_far = sums.reshape(-1, STAGES).cumsum(axis=1)
+        lengths = np.sqrt(so_far.imag + floors)
+        lengths[-1] = 1
+        margins = np.add.reduce(so_far.real / lengths) + offsets
+        stage = int(margins.argmax())
+        return Reading(float(margins[stage]), stage, lengths[:, stage])
+
+    @cached_property
+    def _constants(
+        self,
+    ) -> tuple[Features, NDArray[np.intp], NDArray[np.float64], NDArray[np.float64]]:
+        description = self.description
+        rows = [*description.recipe.starts, description.recipe.rows]
+        # An empty block must come to 0, not to 0 / 0.
+        floors = np.full((len(rows) - 1, 1), np.finfo(float).tiny)
+        floors[: len(description.floors), 0] += description.floors
+        discount = description.opening_discount
+        offsets = np.full(STAGES, description.bias - (np.inf if discount is None else discount))
+        offsets[-1] = description.bias
+        first_features = np.array([row << STAGE_BITS for row in rows], np.uint32)
+        return first_features, np.arange(len(floors)) * STAGES, floors, offsets
+
+
+def is_gtube(message: Message) -> bool:
+    return GTUBE in message.text or GTUBE in message.subject
 
 
 def make_table(weights: NDArray[np.floating], scales: NDArray[np.floating]) -> Table:

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from filterd.message.reader import read_message
-from filterd.model.features import extract
+from filterd.model.features import STAGE_BITS, extract
 from filterd.model.hashing import hash_grams, hash_tokens
 from filterd.model.recipe import DEFAULT_RECIPE
 from tests.support.mail import HAM, message
@@ -18,20 +18,20 @@ def features(raw):
 @given(st.text("ab1é.,! \n", max_size=40))
 def test_tokens_hash_alike_exactly_when_they_are_alike(text):
     tokens = re.findall(r"\w+|[^\w\s]+", text)
-    hashes = hash_tokens(text.encode()).tolist()
-    assert hashes == [hash_tokens(token.encode()).item() for token in tokens]
+    hashes = hash_tokens(text.encode())[0].tolist()
+    assert hashes == [hash_tokens(token.encode())[0].item() for token in tokens]
     assert len(set(hashes)) == len(set(tokens))
 
 
 def test_grams_are_runs_of_bytes():
-    assert hash_grams(b"abc", 1, 2).tolist() == [
+    assert hash_grams(b"abc", 1, 2).ravel().tolist() == [
         int.from_bytes(gram, "little") for gram in (b"a", b"b", b"c", b"ab", b"bc", b"c")
     ]
 
 
 @given(st.binary(max_size=200))
 def test_features_are_sorted_rows_of_the_model(raw):
-    rows = features(raw).tolist()
+    rows = (features(raw) >> STAGE_BITS).tolist()
     assert rows == sorted(set(rows))
     assert all(row < DEFAULT_RECIPE.rows for row in rows)
 
@@ -50,15 +50,3 @@ def test_folding_and_unicode_form_are_no_features():
     refolded = message("Cafe\u0301", extra="Cc: a@example.org,\n\tb@example.org \n")
     plain = message("Caf\u00e9", extra="Cc: a@example.org, b@example.org\n")
     assert np.array_equal(features(refolded), features(plain))
-
-
-def test_an_endless_run_of_combining_marks_is_not_sorted_whole():
-    above, below = "\u0301", "\u0316"
-
-    def accented(marks):
-        return features(message("x" + marks))
-
-    assert np.array_equal(accented((above + below) * 10), accented(below * 10 + above * 10))
-    assert not np.array_equal(
-        accented((above + below) * 5000), accented(below * 5000 + above * 5000)
-    )

@@ -39,7 +39,7 @@ def test_any_damage_is_refused(path, place, is_cut):
     ("content", "cause"),
     [
         (pickle.dumps({"weights": []}), "not a filterd model"),
-        (STARTER.replace(b"model 1", b"model 2"), "format 2. Upgrade"),
+        (STARTER.replace(b"model 2", b"model 3"), "format 3. Upgrade"),
         (resealed(b"dmarc_failed", b"from_the_future"), "unknown signal"),
         (resealed(b'"dmarc_failed",', b""), "do not fit"),
         (resealed(b'"bias":0.0', b'"bias":"x"'), "bias"),

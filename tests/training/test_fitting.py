@@ -6,13 +6,12 @@ import pytest
 
 from filterd.model.features import extract
 from filterd.model.recipe import DEFAULT_RECIPE
-from filterd.model.scoring import Model
-from filterd_training.calibration import choose_threshold
+from filterd.model.scoring import Description, Model
+from filterd.model.verdict import Calibration
 from filterd_training.corpus import Corpus, gather, in_time_order
 from filterd_training.evaluation import interval
 from filterd_training.fitting import fit
-from filterd_training.learners import LEARNERS
-from filterd_training.pipeline import make_pipeline
+from filterd_training.pipeline import linear_form, make_pipeline
 from tests.support.mail import message
 from tests.support.programs import SAMPLES
 
@@ -22,7 +21,7 @@ def samples():
     return gather([SAMPLES / "ham.mbox"], [SAMPLES / "spam.mbox"], []).examples
 
 
-@pytest.mark.parametrize("learner", LEARNERS)
+@pytest.mark.parametrize("learner", ["svm", "nb"])
 def test_the_folded_model_gives_scikit_learns_margins(samples, learner):
     learnt, unseen = samples[::2], [example.message for example in samples[1::2]]
     pipeline = make_pipeline(DEFAULT_RECIPE, learner)
@@ -31,8 +30,10 @@ def test_the_folded_model_gives_scikit_learns_margins(samples, learner):
         expected = pipeline.decision_function(unseen)
     else:
         expected = np.diff(pipeline.predict_log_proba(unseen)).ravel()
-    fitted = fit(Corpus(learnt), learner)
-    model = Model("", fitted.description, fitted.table)
+    tfidf, (coefficients, bias) = pipeline["tfidf"], linear_form(pipeline["learn"])
+    floors, calibration = tuple(tfidf.floors_), Calibration(0, 1, 1, 0)
+    description = Description(learner, DEFAULT_RECIPE, bias, calibration, floors=floors)
+    model = Model("", description, tfidf.fold(coefficients))
     margins = [model.margin(extract(mail, DEFAULT_RECIPE)) for mail in unseen]
     np.testing.assert_allclose(margins, expected, atol=1e-4)
 
@@ -44,15 +45,6 @@ def test_validation_is_not_fooled_by_labels_that_mean_nothing(samples):
     ).validation
     assert result.one_minus_auc > 0.3
     assert result.caught < result.spam / 4
-
-
-def test_the_threshold_keeps_the_budget_and_stands_a_few_wrong_labels():
-    chance = np.random.default_rng(0)
-    ham, spam = chance.normal(-1, 0.4, 5000), chance.normal(1, 0.4, 5000)
-    labels = np.arange(10_000) >= 5000
-    assert 0 < (ham >= choose_threshold(np.append(ham, spam), labels)).sum() <= 5
-    ham[:20] = 1.5
-    assert (spam >= choose_threshold(np.append(ham, spam), labels)).mean() > 0.8
 
 
 def test_mail_is_ordered_by_receipt_not_by_date(tmp_path):

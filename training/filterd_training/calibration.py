@@ -1,37 +1,70 @@
-"""Choose the threshold and the probabilities from margins on mail that the learner had not seen."""
+"""Choose the threshold and the probabilities from margins on mail that the learner had not seen.
+
+Lengths here are in units of half the way from the median ham to the median spam.
+"""
 
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 
 from filterd.model.verdict import Calibration
 from filterd_training.pipeline import Floats, Labels
 
-FALSE_POSITIVE_BUDGET = 0.001
+DEFAULT_BUDGET = 0.001
 _CERTAIN_LOG_ODDS = math.log(999)
-
-# These are places on a scale where the median ham is -1 and the median spam is 1.
-_LOWEST_THRESHOLD = 0.0
-_LOWEST_WITH_LITTLE_HAM = 0.3
-# Ham above this is taken for mislabelled, or a few slips would let nearly all spam through.
-_HIGHEST_THRESHOLD = 0.6
-_MOST_MISLABELLED = 0.01
 _LEAST_WAY_TO_CERTAIN = 0.5
 
+# The tail is the highest-scoring ham: this share of it, and at least this many.
+_TAIL_SHARE, _LEAST_TAIL = 0.02, 5
+# Its usual spread counts as much as this many messages, and one message for this many spreads.
+_USUAL_SPREAD, _USUAL_COUNTS_AS, _MOST_SPREADS = 0.125, 20, 3.5
+_SMALLEST_BUDGET = 1e-6
+# With ten ham the threshold is at least here, and lower by the second for each tenfold of ham.
+_FLOOR_AT_TEN, _FLOOR_FALLS = 0.4, 0.45
+# A label is in doubt if the message outscores this share of the other class.
+_DOUBTFUL = 0.2
+_MOST_MISLABELLED, _FEW = 0.01, 5
 
-def choose_threshold(margins: Floats, spam: Labels) -> float:
-    middle, unit = _scale(margins, spam)
-    ham = margins[~spam]
-    is_enough = len(ham) * FALSE_POSITIVE_BUDGET >= 1
-    lowest = middle + unit * (_LOWEST_THRESHOLD if is_enough else _LOWEST_WITH_LITTLE_HAM)
-    highest = max(middle + unit * _HIGHEST_THRESHOLD, bar_for(ham, _MOST_MISLABELLED))
-    # The step keeps the ham that set the bar, and mail just like it, below the threshold.
-    return min(max(bar_for(ham, FALSE_POSITIVE_BUDGET), lowest), highest) + unit / 100
+
+def choose_threshold(
+    margins: Floats, spam: Labels, budget: float, weights: Floats, blank: float = -math.inf
+) -> float:
+    """Fit an exponential tail to the ham, and go as far along it as the budget asks.
+
+    The few highest margins alone would give a noisy threshold, and one wrong label a useless one.
+    `blank` is the margin of a message with nothing known in it, which is never flagged.
+    """
+    middle, unit = class_scale(margins, spam)
+    ham = np.flatnonzero(~spam)
+    ham = ham[np.argsort(-margins[ham], kind="stable")]
+    most_doubted = min(max(_FEW, int(len(ham) * _MOST_MISLABELLED)), len(ham) // 10)
+    ham = ham[min((~spam[look_mislabelled(margins, spam)]).sum(), most_doubted) :]
+    places, counts = (margins[ham] - middle) / unit, weights[ham] / weights[ham].mean()
+    by_weight = int(counts.cumsum().searchsorted(len(ham) * max(_TAIL_SHARE, budget)))
+    size = min(max(by_weight, _LEAST_TAIL), len(ham) - 1)
+    # Where the classes overlap, the ham is wider than the unit suggests.
+    usual = max(_USUAL_SPREAD, float(np.quantile(places, 0.9) - np.median(places)) / 4)
+    excess = np.minimum(places[:size] - places[size], _MOST_SPREADS * usual)
+    spread = (excess.sum() + _USUAL_COUNTS_AS * usual) / (size + _USUAL_COUNTS_AS)
+    tail_share = (counts[:size].sum() + 1) / (len(ham) + 1)
+    place = places[size] + spread * math.log(tail_share / max(budget, _SMALLEST_BUDGET))
+    floor = _FLOOR_AT_TEN - _FLOOR_FALLS * max(math.log10(len(ham) / 10), 0)
+    return max(middle + unit * max(float(place), floor), blank + unit * _USUAL_SPREAD)
+
+
+def look_mislabelled(margins: Floats, spam: Labels) -> NDArray[np.intp]:
+    """The messages that lie well inside the other class, the deepest first."""
+    middle, _unit = class_scale(margins, spam)
+    among_spam = max(np.quantile(margins[spam], _DOUBTFUL), middle)
+    among_ham = min(np.quantile(margins[~spam], 1 - _DOUBTFUL), middle)
+    depths = np.where(spam, among_ham - margins, margins - among_spam)
+    return np.argsort(-depths, kind="stable")[: (depths > 0).sum()]
 
 
 def calibrate(margins: Floats, spam: Labels, threshold: float) -> Calibration:
-    middle, unit = _scale(margins, spam)
+    middle, unit = class_scale(margins, spam)
     places = (margins - middle) / unit
     # Platt's soft targets keep the curve finite when the classes do not overlap.
     targets = np.where(spam, 1 - 1 / (spam.sum() + 2), 1 / ((~spam).sum() + 2))
@@ -51,6 +84,7 @@ def bar_for(ham: Floats, rate: float) -> float:
     return float(np.sort(ham)[-1 - int(len(ham) * rate)])
 
 
-def _scale(margins: Floats, spam: Labels) -> tuple[float, float]:
+def class_scale(margins: Floats, spam: Labels) -> tuple[float, float]:
+    """The middle between the classes' medians, and the way from there to either."""
     low, high = float(np.median(margins[~spam])), float(np.median(margins[spam]))
     return (low + high) / 2, (high - low) / 2 if high > low else 1.0

@@ -1,103 +1,200 @@
 """Fit a model to a corpus, and validate it on the way."""
 
-import warnings
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
-from sklearn.base import clone
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.pipeline import Pipeline
 
 from filterd.errors import FilterdError
-from filterd.model.recipe import DEFAULT_RECIPE
-from filterd.model.scoring import Description, Table
-from filterd_training.calibration import calibrate, choose_threshold
-from filterd_training.corpus import CONTRADICTED, LABELS, Corpus
+from filterd.model.file import load_model
+from filterd.model.recipe import DEFAULT_RECIPE, Recipe
+from filterd.model.scoring import Description, Model, Table
+from filterd.model.verdict import Calibration
+from filterd_training.calibration import (
+    DEFAULT_BUDGET,
+    calibrate,
+    choose_threshold,
+    class_scale,
+    look_mislabelled,
+)
+from filterd_training.corpus import CONTRADICTED, LABELS, Corpus, Example
+from filterd_training.ensemble import Member, choose_shares, members_for
 from filterd_training.evaluation import Evaluation, tally
-from filterd_training.pipeline import Floats, Labels, linear_form, make_pipeline
+from filterd_training.pipeline import BlockTfidf, Extractor, Floats, Labels, as_extracted
 from filterd_training.progress import track
+from filterd_training.timeline import UNVALIDATED, Timeline, make_timeline
 
-FOLDS = 5
 LEAST_OF_EACH = 2
+SIGNALS = "the starter's signals"
+# On the blend's scale, where the median ham is -1 and the median spam is 1.
+OPENING_DISCOUNT = 0.2
+MOST_PULL = 0.25
+# The signals' usual share is half its greatest with this many messages of the rarer class.
+SIGNALS_FADE_AT = 100
+SIGNALS_SHARE = 0.7
+# Less than this is not worth the time that they add to every message.
+_LEAST_SIGNALS_SHARE = 0.05
 
 
 @dataclass(frozen=True)
 class Fitted:
+    """`unseen_scores` has each example's score from the round that left it out, or NaN."""
+
     description: Description
     table: Table
     validation: Evaluation
+    unseen_scores: Floats
+    mislabelled: list[Example]
+
+
+@dataclass(frozen=True)
+class _Round:
+    """What was learnt without one fold: a row of coefficients, and a bias, for each member."""
+
+    tfidf: BlockTfidf
+    coefficients: NDArray[np.float32]
+    biases: Floats
+
+
+@dataclass(frozen=True)
+class _Blend:
+    """A blended margin is `factors @ margins + offset`, with the starter's margin last."""
+
+    shares: dict[str, float]
+    factors: Floats
+    offset: float
 
 
 def fit(
     corpus: Corpus,
     learner: str,
-    max_false_positive_rate: float = 0.001,
+    max_false_positive_rate: float = DEFAULT_BUDGET,
     trusted_authserv_id: str | None = None,
 ) -> Fitted:
     """The corpus is in time order and free of duplicates."""
-    counts = {label: corpus.count(label) for label in LABELS}
-    _require_both_classes(corpus)
-    spam = np.array([example.spam for example in corpus.examples])
-    pipeline = make_pipeline(DEFAULT_RECIPE, learner)
-    messages = [example.message for example in corpus.examples]
-    features = pipeline["extract"].transform(track(messages, "Extracting features"))
-    folds = _stretches_of_time(spam)
-    margins = np.zeros(len(spam))
-    # The last round leaves nothing out, and so gives the model itself.
-    for fold in track(range(folds.max() + 2), "Training and validating"):
-        unseen = folds == fold
-        fitted = _fit(pipeline[1:], features[~unseen], spam[~unseen])
-        coefficients, bias = linear_form(fitted["learn"])
-        if unseen.any():
-            margins[unseen] = fitted["tfidf"].transform(features[unseen]) @ coefficients + bias
-    validation = _validate(margins, spam, folds)
-    calibration = calibrate(margins, spam, choose_threshold(margins, spam))
-    description = Description(
-        learner,
+    require_both_classes(corpus)
+    examples, starter = corpus.examples, load_model()
+    spam, timeline = np.array([example.spam for example in examples]), make_timeline(examples)
+    recipe = replace(
         DEFAULT_RECIPE,
-        bias,
-        calibration,
-        data=counts,
-        validation=asdict(validation),
-        max_false_positive_rate=float(max_false_positive_rate),
+        signals=starter.description.recipe.signals,
         trusted_authserv_id=trusted_authserv_id,
     )
-    return Fitted(description, fitted["tfidf"].fold(coefficients), validation)
+    messages = track([example.message for example in examples], "Extracting features")
+    features = Extractor(recipe).transform(messages)
+    members = members_for(learner, any(b"from" in each.message.headers for each in examples))
+    margins = np.zeros((len(spam), len(members) + 1))
+    points = starter.table.real / starter.description.calibration.threshold
+    margins[:, -1] = features[:, recipe.starts[-1] :].sign() @ points
+    rounds = []
+    # The last round leaves nothing out, and so gives the model itself.
+    for fold in track(range(timeline.folds.max() + 2), "Training and validating"):
+        unseen = timeline.folds == fold
+        rounds.append(learnt := _learn(recipe, members, features, spam, timeline, ~unseen))
+        scaled = learnt.tfidf.transform(features[unseen])
+        margins[unseen, :-1] = scaled @ learnt.coefficients.T + learnt.biases
+    judged = timeline.folds != UNVALIDATED
+    blend = _blend(members, margins[judged], spam[judged], timeline.weights[judged])
+    unseen_margins = np.full(len(spam), np.nan)
+    for fold, learnt in enumerate(rounds):
+        model = _fold(learner, learnt, blend, points)
+        for row in np.flatnonzero(timeline.folds == fold).tolist():
+            unseen_margins[row] = model.margin(as_extracted(features, row))
+    return finish(model, corpus, timeline, unseen_margins, max_false_positive_rate)
 
 
-def _require_both_classes(corpus: Corpus) -> None:
-    label = min(LABELS, key=corpus.count)
-    if corpus.count(label) >= LEAST_OF_EACH:
+def finish(
+    model: Model, corpus: Corpus, timeline: Timeline, margins: Floats, budget: float
+) -> Fitted:
+    """Give a model its threshold and its figures, from margins on mail that it had not seen."""
+    judged = np.flatnonzero(timeline.folds != UNVALIDATED)
+    spam = np.array([corpus.examples[row].spam for row in judged])
+    known, folds, weights = margins[judged], timeline.folds[judged], timeline.weights[judged]
+
+    def threshold_from(rows: Labels) -> float:
+        blank = model.description.bias
+        return choose_threshold(known[rows], spam[rows], budget, weights[rows], blank)
+
+    calibration = calibrate(known, spam, threshold_from(np.ones(len(spam), bool)))
+    # Judge each fold by a threshold from the others: its own would flatter it.
+    flagged = np.zeros(len(spam), bool)
+    for own in (folds == fold for fold in np.unique(folds)):
+        flagged[own] = known[own] >= threshold_from(~own)
+    validation = tally(spam, flagged, known)
+    description = replace(
+        model.description,
+        calibration=calibration,
+        data={label: corpus.count(label) for label in LABELS},
+        validation=asdict(validation),
+        max_false_positive_rate=float(budget),
+    )
+    table = model.table
+    if not table[description.recipe.rows - len(description.recipe.signals) :].any():
+        description = replace(description, recipe=replace(description.recipe, signals=()))
+    scores = np.array([calibration.verdict(margin).score for margin in margins])
+    suspects = [corpus.examples[row] for row in judged[look_mislabelled(known, spam)]]
+    return Fitted(description, table[: description.recipe.rows], validation, scores, suspects)
+
+
+def require_both_classes(corpus: Corpus) -> None:
+    confirmed = Corpus([example for example in corpus.examples if example.confirmed])
+    label = min(LABELS, key=confirmed.count)
+    if confirmed.count(label) >= LEAST_OF_EACH:
         return
     cause = f"training needs at least {LEAST_OF_EACH} different messages each of ham and spam"
     advice = f"Pass more with --{label}"
     if contradicted := sum(item.reason == CONTRADICTED for item in corpus.skipped):
         cause, advice = f"{contradicted:,} messages are {CONTRADICTED}", "Check the paths"
-    raise FilterdError(f"found {corpus.count(label)} usable {label}: {cause}. {advice}.")
+    raise FilterdError(f"found {confirmed.count(label)} usable {label}: {cause}. {advice}.")
 
 
-def _stretches_of_time(spam: Labels) -> NDArray[np.intp]:
-    """Cut each class into folds in order: a random cut would share out each spam campaign."""
-    count = min(FOLDS, int(spam.sum()), int((~spam).sum()))
-    folds = np.zeros(len(spam), np.intp)
-    for members in (spam, ~spam):
-        folds[members] = np.arange(members.sum()) * count // members.sum()
-    return folds
+def _learn(
+    recipe: Recipe,
+    members: Sequence[Member],
+    features: csr_matrix,
+    spam: Labels,
+    timeline: Timeline,
+    seen: Labels,
+) -> _Round:
+    # Class by class: how the two happen to interleave must not change the model.
+    rows = np.concatenate([np.flatnonzero(seen & ~spam), np.flatnonzero(seen & spam)])
+    tfidf = BlockTfidf(recipe)
+    scaled = tfidf.fit_transform(features[rows], spam[rows], recent=timeline.recent[rows])
+    forms = [member.fit(tfidf, scaled, spam[rows], timeline.weights[rows]) for member in members]
+    coefficients, biases = zip(*forms, strict=True)
+    return _Round(tfidf, np.array(coefficients, np.float32), np.array(biases))
 
 
-def _fit(pipeline: Pipeline, features: csr_matrix, spam: Labels) -> Pipeline:
-    with warnings.catch_warnings():
-        # Near-copies with opposite labels never settle. Validation shows whether that matters.
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        return clone(pipeline).fit(features, spam)
+def _blend(members: Sequence[Member], margins: Floats, spam: Labels, weights: Floats) -> _Blend:
+    # The starter's margin is 1 at its threshold, and most mail of either class is near 0.
+    scales = [*[class_scale(column, spam) for column in margins.T[:-1]], (0.0, 1.0)]
+    middles, units = np.array(scales).T
+    rarer = min(spam.sum(), (~spam).sum())
+    usual = [member.usual_share for member in members]
+    usual.append(SIGNALS_SHARE * SIGNALS_FADE_AT / (SIGNALS_FADE_AT + rarer))
+    shares = choose_shares((margins - middles) / units, spam, weights, usual)
+    if shares[-1] < _LEAST_SIGNALS_SHARE:
+        shares[-1] = 0
+    names = [*[member.name for member in members], SIGNALS]
+    shares /= shares.sum()
+    factors, named = shares / units, dict(zip(names, shares.round(2).tolist(), strict=True))
+    return _Blend(named, factors, -float(factors @ middles))
 
 
-def _validate(margins: Floats, spam: Labels, folds: NDArray[np.intp]) -> Evaluation:
-    """Judge each fold by a threshold from the others: its own would flatter it."""
-    flagged = np.zeros(len(spam), bool)
-    for fold in np.unique(folds):
-        own = folds == fold
-        flagged[own] = margins[own] >= choose_threshold(margins[~own], spam[~own])
-    return tally(spam, flagged, margins)
+def _fold(learner: str, learnt: _Round, blend: _Blend, points: NDArray[np.float32]) -> Model:
+    tfidf, factors = learnt.tfidf, blend.factors[:-1]
+    table = tfidf.fold(factors @ learnt.coefficients, MOST_PULL)
+    table[tfidf.recipe.starts[-1] :] = points * blend.factors[-1]
+    description = Description(
+        learner,
+        tfidf.recipe,
+        bias=float(factors @ learnt.biases) + blend.offset,
+        calibration=Calibration(0, 1, 1, 0),
+        floors=tuple(tfidf.floors_.tolist()),
+        opening_discount=OPENING_DISCOUNT,
+        blend=blend.shares,
+    )
+    return Model("", description, table)

@@ -19,7 +19,7 @@ class Learner:
 LEARNERS = {
     "svm": Learner(
         "sklearn.svm:LinearSVC",
-        {"C": 10, "class_weight": "balanced", "dual": True, "tol": 0.01, "random_state": 0},
+        {"C": 2, "class_weight": "balanced", "dual": True, "tol": 0.1, "random_state": 0},
     ),
     "nb": Learner("sklearn.naive_bayes:MultinomialNB", {"alpha": 0.001, "fit_prior": False}),
 }

@@ -11,7 +11,7 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import Pipeline
 
 from filterd.message.reader import Message
-from filterd.model.features import extract
+from filterd.model.features import STAGE_BITS, STAGES, Features, extract
 from filterd.model.recipe import Recipe
 from filterd.model.scoring import Table, make_table
 from filterd_training.learners import LEARNERS
@@ -19,9 +19,17 @@ from filterd_training.learners import LEARNERS
 Floats = NDArray[np.float64]
 Labels = NDArray[np.bool_]
 
+SMOOTHING = 0.2
+IDF_POWER = 1.25
+# Of the median message's squared length.
+FLOOR = 0.05
+# With more messages than this, a feature that only one of them has is dropped.
+MANY_MESSAGES = 1000
+_SAMPLE_FOR_FLOORS = 500
+
 
 class Extractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """The daemon's own extractor, as a transformer."""
+    """The daemon's own extractor, as a transformer. A value is the feature's stage plus one."""
 
     def __init__(self, recipe: Recipe) -> None:
         self.recipe = recipe
@@ -31,56 +39,89 @@ class Extractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def transform(self, messages: Iterable[Message]) -> csr_matrix:
         rows = [extract(message, self.recipe) for message in messages]
-        columns = np.concatenate(rows).view(np.int32)
-        starts = np.cumsum([0, *map(len, rows)])
-        shape = len(rows), self.recipe.rows
-        return csr_matrix((np.ones(len(columns), bool), columns, starts), shape)
+        starts, features = np.cumsum([0, *map(len, rows)]), np.concatenate(rows)
+        del rows
+        stages = features.astype(np.uint8) % STAGES + 1
+        features >>= STAGE_BITS
+        shape = len(starts) - 1, self.recipe.rows
+        return csr_matrix((stages, features.view(np.int32), starts), shape)
+
+
+def as_extracted(matrix: csr_matrix, row: int) -> Features:
+    span = slice(matrix.indptr[row], matrix.indptr[row + 1])
+    features: Features = matrix.indices[span].astype(np.uint32) << STAGE_BITS
+    features |= matrix.data[span] - 1
+    return features
 
 
 class BlockTfidf(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Weigh a feature by its IDF and by how well it tells the classes apart; normalise by block.
 
-    Features that training never saw are dropped, so made-up words dilute nothing.
+    Features that training never saw are dropped, so made-up words dilute nothing. So are signals.
     """
 
     def __init__(self, recipe: Recipe) -> None:
         self.recipe = recipe
 
-    def fit(self, features: csr_matrix, spam: Labels) -> Self:
-        in_spam, in_ham = (
-            np.bincount(features[rows].indices, minlength=features.shape[1])
-            for rows in (spam, ~spam)
-        )
-        self.seen_ = np.flatnonzero(in_spam + in_ham)
-        in_spam, in_ham = in_spam[self.seen_], in_ham[self.seen_]
+    def fit(self, features: csr_matrix, spam: Labels, recent: Labels | None = None) -> Self:
+        in_spam, in_ham = (self._counts(features, members) for members in (spam, ~spam))
+        in_all = in_spam + in_ham
+        self.seen_ = np.flatnonzero(in_all > (len(spam) > MANY_MESSAGES))
         self.blocks_ = np.searchsorted(self.recipe.starts, self.seen_, side="right") - 1
         self.block_weights_ = np.array([block.weight for block in self.recipe.blocks])
-        idf = 1 + np.log((1 + len(spam)) / (1 + in_spam + in_ham))
-        log_ratio = self._log_shares(in_spam + 1) - self._log_shares(in_ham + 1)
-        self.scales_ = idf * np.sqrt(np.abs(log_ratio))
+        shares = [
+            self._log_shares(counts[self.seen_], features, members, recent)
+            for counts, members in ((in_spam, spam), (in_ham, ~spam))
+        ]
+        idf = 1 + np.log((1 + len(spam)) / (1 + in_all[self.seen_]))
+        self.scales_ = idf**IDF_POWER * np.sqrt(np.abs(shares[0] - shares[1]))
+        _kept, _cells, squares = self._scale(features[:: 1 + len(spam) // _SAMPLE_FOR_FLOORS])
+        usual = [np.median(block[block > 0]) if block.any() else 1 for block in squares.T]
+        self.floors_ = FLOOR * np.array(usual)
         return self
 
     def transform(self, features: csr_matrix) -> csr_matrix:
-        kept = features[:, self.seen_]
-        values = self.scales_[kept.indices]
-        blocks = len(self.block_weights_)
-        # Each value's cell in a table of messages by blocks.
-        cells = np.repeat(np.arange(kept.shape[0]) * blocks, np.diff(kept.indptr))
-        cells += self.blocks_[kept.indices]
-        lengths = np.sqrt(np.bincount(cells, values**2, kept.shape[0] * blocks))
-        factors = np.tile(self.block_weights_, kept.shape[0]) / np.where(lengths, lengths, 1)
-        values *= factors[cells]
-        return csr_matrix((values, kept.indices, kept.indptr), kept.shape)
+        scaled, cells, squares = self._scale(features)
+        factors = self.block_weights_ / np.sqrt(squares + self.floors_)
+        scaled.data *= factors.astype(np.float32).take(cells)
+        return scaled
 
-    def fold(self, coefficients: Floats) -> Table:
-        """One table that does this step's work and a linear learner's."""
-        table = np.zeros(self.recipe.rows, np.complex64)
+    def fold(self, coefficients: Floats, most_pull: float = np.inf) -> Table:
+        """One table that does this step's work and a linear learner's.
+
+        Even alone in its block, no feature then adds more than `most_pull` to the margin.
+        """
         weights = coefficients * self.block_weights_[self.blocks_]
+        alone = self.scales_ / np.sqrt(self.scales_**2 + self.floors_[self.blocks_])
+        weights /= np.maximum(np.abs(weights) * alone / most_pull, 1)
+        table = np.zeros(self.recipe.rows, np.complex64)
         table[self.seen_] = make_table(weights, self.scales_)
         return table
 
-    def _log_shares(self, counts: NDArray[np.intp]) -> Floats:
-        shares: Floats = np.log(counts / np.bincount(self.blocks_, counts)[self.blocks_])
+    def _scale(self, features: csr_matrix) -> tuple[csr_matrix, NDArray[np.intp], Floats]:
+        """Also each value's cell in a table of messages by blocks, and their squared lengths."""
+        kept, blocks = features[:, self.seen_], len(self.block_weights_)
+        values = self.scales_.astype(np.float32).take(kept.indices)
+        cells = np.repeat(np.arange(kept.shape[0]) * blocks, np.diff(kept.indptr))
+        cells += self.blocks_.astype(np.uint8).take(kept.indices)
+        squares = np.bincount(cells, values**2, kept.shape[0] * blocks).astype(float)
+        scaled = csr_matrix((values, kept.indices, kept.indptr), kept.shape)
+        return scaled, cells, squares.reshape(-1, blocks)
+
+    def _counts(self, features: csr_matrix, members: Labels) -> NDArray[np.intp]:
+        counts = np.bincount(features[members].indices, minlength=self.recipe.rows)
+        return counts[: self.recipe.starts[-1]]
+
+    def _log_shares(
+        self, counts: NDArray[np.intp], features: csr_matrix, members: Labels, recent: Labels | None
+    ) -> Floats:
+        """What is surely common in a class's recent mail counts as common in that class."""
+        smoothed = counts + SMOOTHING
+        totals = np.bincount(self.blocks_, smoothed)[self.blocks_]
+        if recent is not None and 0 < (lately := (members & recent).sum()) < members.sum() / 2:
+            found = self._counts(features, members & recent)[self.seen_]
+            smoothed = np.maximum(smoothed, (found - np.sqrt(found)) * members.sum() / lately)
+        shares: Floats = np.log(smoothed / totals)
         return shares
 
 

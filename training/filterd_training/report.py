@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from filterd_training.calibration import FALSE_POSITIVE_BUDGET
+from filterd_training.calibration import DEFAULT_BUDGET
 from filterd_training.corpus import LABELS, Corpus
 from filterd_training.evaluation import Evaluation, interval
 
 _SOURCES_SHOWN = 20
 # With no mistake among this many, the rate is within the budget at 95% confidence.
-_HAM_TO_SHOW_BUDGET = round(3 / FALSE_POSITIVE_BUDGET)
+_HAM_TO_SHOW_BUDGET = round(3 / DEFAULT_BUDGET)
 
 
 def sources(title: str, corpus: Corpus) -> Iterator[str]:
@@ -41,7 +41,7 @@ def figures(result: Evaluation) -> Iterator[str]:
 def caution(result: Evaluation) -> Iterator[str]:
     if result.ham < _HAM_TO_SHOW_BUDGET:
         yield (
-            f"The threshold aims at {FALSE_POSITIVE_BUDGET:.1%} false positives."
+            f"The threshold aims at {DEFAULT_BUDGET:.1%} false positives."
             f" It takes about {_HAM_TO_SHOW_BUDGET:,} ham to show that."
         )
 

@@ -1,0 +1,89 @@
+"""Several linear learners, each on some of the blocks, and the shares that they get in the blend.
+
+All see the same scaled features, so the blend is one weight vector, and costs nothing to serve.
+"""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.sparse import csr_matrix
+from scipy.special import expit
+from sklearn.exceptions import ConvergenceWarning
+
+from filterd_training.learners import LEARNERS
+from filterd_training.pipeline import BlockTfidf, Floats, Labels, linear_form
+
+_BODY = frozenset({"spaced", "shape", "details"})
+_HEAD = frozenset({"details", "headers"})
+# How hard the shares are held to their usual values, against the log loss of the validation.
+PULL_TO_USUAL = 50.0
+_MISLABELLED = 0.002
+
+
+@dataclass(frozen=True)
+class Member:
+    """Headers decide on some mail and mislead on other mail, so members differ in reading them."""
+
+    name: str
+    learner: str
+    sources: frozenset[str]
+    usual_share: float
+
+    def fit(
+        self, tfidf: BlockTfidf, scaled: csr_matrix, spam: Labels, weights: Floats
+    ) -> tuple[Floats, float]:
+        """Coefficients for all of the columns, and the bias."""
+        read = [block.source in self.sources for block in tfidf.recipe.blocks]
+        columns = np.flatnonzero(np.take(read, tfidf.blocks_))
+        coefficients = np.zeros(scaled.shape[1])
+        if not len(columns):
+            return coefficients, 0.0
+        # The recipe keeps each member's blocks together.
+        own = slice(columns[0], columns[-1] + 1)
+        with warnings.catch_warnings():
+            # Near-copies with opposite labels never settle. Validation shows whether that matters.
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            learner = LEARNERS[self.learner].build().fit(scaled[:, own], spam, weights)
+        coefficients[own], bias = linear_form(learner)
+        return coefficients, bias
+
+
+def members_for(learner: str, has_headers: bool) -> list[Member]:
+    if learner == "svm":
+        members = [
+            Member("svm on the text", "svm", _BODY, 0.35 if has_headers else 0.67),
+            Member("nb on the text", "nb", _BODY, 0.25 if has_headers else 0.33),
+            Member("svm on text and headers", "svm", _BODY | _HEAD, 0.3),
+            Member("nb on the headers", "nb", _HEAD, 0.1),
+        ]
+    else:
+        members = [
+            Member(f"{learner} on the text", learner, _BODY, 0.75),
+            Member(f"{learner} on the headers", learner, _HEAD, 0.25),
+        ]
+    return [member for member in members if has_headers or member.sources == _BODY]
+
+
+def choose_shares(margins: Floats, spam: Labels, weights: Floats, usual: Sequence[float]) -> Floats:
+    """`margins` has a column for each member, on mail that it had not seen.
+
+    Mistakes are too few to trust alone, so it takes several to move a share far.
+    """
+    start = np.array(usual) / sum(usual)
+    signs = np.where(spam, 1, -1)
+    weights = weights / weights.mean()
+
+    def loss(values: Floats) -> float:
+        shares, slope, intercept = values[:-2] / (values[:-2].sum() or 1), values[-2], values[-1]
+        right = expit(signs * (slope * (margins @ shares) + intercept))
+        misfit = -weights @ np.log(_MISLABELLED + (1 - 2 * _MISLABELLED) * right)
+        return float(misfit + PULL_TO_USUAL * ((shares - start) ** 2).sum())
+
+    bounds = [*[(0, 1)] * len(start), (1, 20), (None, None)]
+    best = minimize(loss, np.append(start, [8, 0]), bounds=bounds).x[:-2]
+    # Rounded, so that every machine makes the same model.
+    shares: Floats = np.round(best / best.sum(), 2)
+    return shares
