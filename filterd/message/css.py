@@ -6,6 +6,7 @@ from functools import lru_cache
 from operator import itemgetter
 from typing import NamedTuple
 
+from filterd.message.limits import MAX_STYLE_CHARACTERS
 from filterd.message.screen import might_hide
 
 Declarations = dict[str, str]
@@ -34,6 +35,7 @@ _COMMENT = re.compile(rf"({_STRING}|url\([^)]*+)|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _ESCAPE = re.compile(r"\\(?:([0-9a-fA-F]{1,6})\s?|(.))", re.DOTALL)
 _DECLARATION = re.compile(rf"""([^:;]*+):?((?:[^;"'(]++|{_STRING}|\([^)]*+\)?)*+);?""")
 _LONGEST_REMEMBERED = 500
+_RULE_COST = 20
 _SPACE = " \t\n\r\f"
 _DISPLAY = re.compile(
     r"none|block|contents|list-item|run-in|inherit|initial|unset|revert|var\(.*"
@@ -125,7 +127,8 @@ class _Rule(NamedTuple):
 class Sheet:
     """A page's rules. One that may or may not apply can reveal text, but never hide it.
 
-    `suspects` are the tags, classes and ids that a rule might hide.
+    `suspects` are the tags, classes and ids that a rule might hide. `work` is what matching has
+    cost, in characters of style.
     """
 
     def __init__(self) -> None:
@@ -138,13 +141,16 @@ class Sheet:
     def add(self, text: str, is_sure: bool) -> None:
         for selectors, body, always in _rules(_plain(text)):
             self._count += 1
-            listed = [selector.strip() for selector in selectors.split(",")]
+            listed = list(map(str.strip, dict.fromkeys(selectors.split(","))))
             simple = [_SIMPLE_SELECTOR.fullmatch(selector or "?") for selector in listed]
             # One selector that a client does not know makes it drop the whole rule.
             sure = is_sure and always and all(simple)
+            is_suspect = sure and might_hide(body)
             for selector, found in zip(listed, simple, strict=True):
                 if found or not _NEVER_AT_FIRST_SIGHT.search(selector):
-                    self._file(found or _subject(selector), body, sure, is_complex=not found)
+                    name = self._file(found or _subject(selector), body, sure, is_complex=not found)
+                    if is_suspect:
+                        self.suspects.add(name.lstrip(".#"))
 
     def style_of(self, *names: str) -> Style:
         """What applies to an element, given its tag, ".class" and "#id" names."""
@@ -155,7 +161,9 @@ class Sheet:
         rules = [rule for name in known for rule in self.rules.get(name, ())]
         style = self._styles[names] = Style({}, {})
         for rule in sorted(rules, key=itemgetter(0)):
-            self.work += len(rule.body) + len(rule.needs) + 20
+            self.work += len(rule.body) + len(rule.needs) + _RULE_COST
+            if self.work > MAX_STYLE_CHARACTERS:
+                return Style({}, {})
             if known.issuperset(map(str.lower, rule.needs)):
                 # Whether letter case counts depends on the client.
                 is_sure = rule.is_sure and exact.issuperset(rule.needs)
@@ -163,13 +171,14 @@ class Sheet:
                     ours.update(theirs if is_sure else _revealing(theirs))
         return style
 
-    def _file(self, found: re.Match[str] | None, body: str, sure: bool, is_complex: bool) -> None:
+    def _file(self, found: re.Match[str] | None, body: str, sure: bool, is_complex: bool) -> str:
+        """Keep a rule under one of the names that it needs, and return that name."""
         tag, names = found.groups("") if found else ("", "")
         needs = [*_NAME.findall(names), tag.lower() or "*"]
         rank = names.count("#") + is_complex, names.count("."), tag.isalnum(), self._count
-        if sure and might_hide(body):
-            self.suspects.add(needs[0].lower().lstrip(".#"))
-        self.rules.setdefault(needs[0].lower(), []).append(_Rule(rank, needs, body, sure))
+        name = needs[0].lower()
+        self.rules.setdefault(name, []).append(_Rule(rank, needs, body, sure))
+        return name
 
 
 def is_for_every_screen(media: str) -> bool:

@@ -1,6 +1,7 @@
 """The header of a message or a MIME part. Line ends are LF."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from operator import itemgetter
 from urllib.parse import unquote_to_bytes
@@ -16,10 +17,10 @@ _FIELD_START = re.compile(rb"%s[ \t]*+:" % _NAME)
 _FIELD_END = re.compile(rb"\n(?![ \t])")
 _HEADER_END = re.compile(rb"\n(?![ \t]|%s[ \t]*+:)" % _NAME)
 # No padding of the header may hide these: they decide what a person sees.
-_VITAL_FIELDS = [
-    re.compile(rb"\n(%s)%s" % (name, _COLON_AND_VALUE), re.IGNORECASE)
+_VITAL_FIELDS = {
+    name: re.compile(rb"\n%s%s" % (name, _COLON_AND_VALUE), re.IGNORECASE)
     for name in (b"from", b"subject", b"content-type", b"content-transfer-encoding")
-]
+}
 _PARAMETER = re.compile(
     rb';\s*+([\w-]++)(\*\d{1,3})?(\*)?\s*+=\s*+(?:"((?:[^"\\]++|\\.)*)"?|([^;\s(]*+))'
 )
@@ -80,8 +81,7 @@ def split_header(data: bytes) -> tuple[Headers, bytes]:
     pieces = _BEFORE_VALUE.split(b"\n" + data[:cut].removesuffix(b"\n"))
     fields = list(zip(map(bytes.lower, pieces[1::2]), pieces[2::2], strict=True))
     if cut < end:
-        late = [field.search(data, cut - 1, end) for field in _VITAL_FIELDS]
-        fields += [(field[1].lower(), field[2]) for field in late if field]
+        fields += _vital_fields(data[cut - 1 : end])
     body = data[end + 1 :] if data.startswith(b"\n", end) else data[end:]
     return Headers(fields, dict(reversed(fields))), body
 
@@ -97,6 +97,14 @@ def is_mbox_line(data: bytes) -> bool:
 
 def without_mbox_line(data: bytes) -> bytes:
     return data.partition(b"\n")[2] if is_mbox_line(data) else data
+
+
+def _vital_fields(header: bytes) -> Iterator[tuple[bytes, bytes]]:
+    lower = header.lower()
+    for name, field in _VITAL_FIELDS.items():
+        # The pattern alone would stop at every line on its way there.
+        if (start := lower.find(name)) > 0 and (found := field.search(header, start - 1)):
+            yield name, found[1]
 
 
 def _end_of(pattern: re.Pattern[bytes], data: bytes, start: int) -> int:

@@ -42,7 +42,7 @@ _HREF = re.compile(r"""href=["']?([^\s"'>]++)""")
 _LINK_TEXT_PIECES = 50
 _LINK_TEXT_CHARACTERS = 500
 # What working out one look, or reading one character of a sheet, costs in characters of style.
-_LOOK_COST, _SHEET_COST = 30, 4
+_LOOK_COST, _SHEET_COST = 60, 4
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,9 +1,5 @@
 """Line ends. CRLF, a bare CR and a bare LF each end a line."""
 
-import re
-
-_EMPTY_LINE = re.compile(rb"\n\r?\n")
-
 
 def with_lf(data: bytes) -> bytes:
     if b"\r" not in data:
@@ -22,5 +18,8 @@ def first_empty_line(data: bytes) -> int:
     """Where it starts, or else the end. No reader takes what lies below it for the header."""
     if data.startswith((b"\n", b"\r\n")):
         return 0
-    found = _EMPTY_LINE.search(data)
-    return found.start() + 1 if found else len(data)
+    # A pattern would stop at every line.
+    crlf = data.find(b"\n\r\n") if b"\r" in data else -1
+    lf = data.find(b"\n\n", 0, crlf + 1 if crlf >= 0 else None)
+    found = lf if lf >= 0 else crlf
+    return found + 1 if found >= 0 else len(data)

@@ -8,22 +8,24 @@ import re
 _DARK = r"\#?(?:\d\w{5}|\w\w\d\w{3}|\w{4}\d\w|\d\w\w)\b|rgb\(\s?(?:1[0-5]|\d)?\d,"
 _DARK += r"|(?:black|blue|red|navy|gr[ae]y|green|maroon|purple|inherit|windowtext)\b"
 _LIGHT = r"\#?(?:(?:[c-f]\w){3}|[c-f]{3})\b|rgb\((?:\s?2\d\d[,)]){3}|(?:white|transparent)\b"
-_LEGIBLE = r"[1-9]\d++(?:\.\d++)?p[xt]|[6-9](?:\.\d++)?p[xt]|[1-9][\d.]*+r?em|1\d\d%|[a-z]"
+_LEGIBLE = r"[1-9]\d++(?:\.\d++)?p[xt]|[6-9](?:\.\d++)?p[xt]|[1-9][\d.]*+r?em|1\d\d%"
 _IS = r"""\s*+[:=]\s*+["']?+\s*+"""
-# Letters in front rule out "border-color" and "line-height".
-_ALONE = r"(?<![a-z]-.)"
+_TINY = r"\s*+(?:[0-3](?!\d)|[.0])"
+_FAR = r"\s*+:\s*+-?(?:\d{3}|[\d.]++(?!p)[a-z%])"
 _MIGHT_HIDE = re.compile(
     rf"""
-    c(?:{_ALONE}(?<!gc)olor{_IS}(?!{_DARK}) | lip)
-    | b(?:(?:gcolor|ackground(?:-color)?){_IS}(?!{_LIGHT}) | idi-o)
-    | f(?:ont(?:-size{_IS}(?!{_LEGIBLE}) | \s*+:) | ill-color)
+    c(?:(?<![a-z]-c)(?<!gc)olor{_IS}(?!{_DARK}) | lip
+        | ollapse(?<!-collapse)(?<!se:collapse)(?<!se:\scollapse))
+    | b(?:(?:gcolor|ackground(?:-color)?){_IS}(?!{_LIGHT}|url|http|none) | idi-o
+        | ottom(?<!-bottom){_FAR})
+    | f(?:ont(?:-size{_IS}(?!{_LEGIBLE}|[a-z]) | {_IS}(?![a-z ]*+(?:{_LEGIBLE}))) | ill-color)
     | d(?:isplay{_IS}(?:none|inline(?!-)))
-    | h(?:idden | ide\s*+:)
-    | o(?:pacity | verflow)
-    | v(?:isibility)
-    | t(?:ext(?:=|-indent{_IS}-) | ransform{_IS}scale)
-    | p(?:osition{_IS}[afr])
-    | m(?:argin-(?:left|top){_IS}(?:-|\d{{3}}))
+    | h(?:idden(?<!w:hidden)(?<!w:\shidden) | ide\s*+: | eight(?<!e-height)\s*+:{_TINY})
+    | w(?:idth(?<!r-width)\s*+:{_TINY})
+    | o(?:pacity)
+    | t(?:ext(?:{_IS}(?!{_DARK})|-indent{_FAR}) | ransform{_IS}scale | op(?<!-top){_FAR})
+    | l(?:eft(?<!-left){_FAR}) | r(?:ight(?<!-right){_FAR})
+    | m(?:argin-(?:left|top){_FAR})
     | \\ | /\* | &(?:\#|colon)
     """,
     re.VERBOSE,

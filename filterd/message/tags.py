@@ -18,9 +18,10 @@ _NAME_END = r"(?![^ \t\n\r\f/>])"
 _ATTRIBUTES = rf"""[^>=]*+(?:={_SPACE}*+(?:"[^"]*+"?|'[^']*+'?|[^ \t\n\r\f>]*+)[^>=]*+)*+"""
 _REST_OF_TAG = rf"[^ \t\n\r\f/>]*+)((?=>)|{_ATTRIBUTES})>?"
 _TAG = rf"(/?[a-zA-Z]{_REST_OF_TAG}"
-_COMMENT = r"!--(?:-?>|[^-]*+(?:-(?!-!?>)[^-]*+)*(?:--!?>)?)|[!?/][^>]*+>?"
+_COMMENT = r"!--(?:-?>|[^-]*+(?s:.*?)(?:--!?>|\Z))|[!?/][^>]*+>?"
 _RAW_NAMES = "style script title textarea xmp iframe noembed noframes plaintext".split()
-_RAW_FORM = rf"NAME{_NAME_END}{_ATTRIBUTES}[^<]*+(?:<(?!/NAME{_NAME_END})[^<]*+)*"
+# A plain repeat would keep each step in memory, and Python 3.11 gets a possessive one wrong.
+_RAW_FORM = rf"NAME{_NAME_END}{_ATTRIBUTES}[^<]*+(?s:.*?)(?=</NAME{_NAME_END}|\Z)"
 _RAW = "|".join([_RAW_FORM.replace("NAME", name) for name in _RAW_NAMES])
 # Most tags are told from those by a letter or two.
 _NOT_RAW = rf"(?:/[a-zA-Z]|[a-hA-H]|t[dra]|(?!(?i:{'|'.join(_RAW_NAMES)}){_NAME_END})[a-zA-Z])"
@@ -34,9 +35,7 @@ _BREAKING_TAG = re.compile(r"<(?=/?(?:[pP]|[bB][rR]|[dD][iI][vV]|[tT][dDhH]|[lL]
 _ANY_MARKUP = re.compile(rf"<(?:/?[a-zA-Z]{_ATTRIBUTES}>?|{_COMMENT})", re.DOTALL)
 _VALUE = rf"""={_SPACE}*+(?:"([^"]*+)"?|'([^']*+)'?|([^ \t\n\r\f]*+))"""
 _ATTRIBUTE = re.compile(rf"([^ \t\n\r\f/=]++)(?:{_SPACE}*+{_VALUE})?")
-_HREF = re.compile(
-    rf"""(?:[^"'hH]++|"[^"]*+"|'[^']*+'|[hH])*?(?<![^ \t\n\r\f/"'])(?i:href){_SPACE}*+{_VALUE}"""
-)
+_HREF = re.compile(rf"(?i:href)(?<![^ \t\n\r\f/\"']....){_SPACE}*+{_VALUE}|\"[^\"]*+\"|'[^']*+'")
 _LONGEST_TARGET = 4096
 _LONG_NUMBER = re.compile(r"&#(?=[xX]?[0-9a-fA-F]{9})([xX]?)0*([0-9a-fA-F]{1,8})[0-9]*+")
 _NUMBERED = r"#[0-9]++;?|#[xX][0-9a-fA-F]{1,8};?"
@@ -55,10 +54,11 @@ def read_attributes(written: str) -> dict[str, str]:
 
 
 def link_target(attributes: str) -> str | None:
-    found = _HREF.match(attributes)
-    if not found:
-        return None
-    return unescape(found[found.lastindex or 0].strip()[:_LONGEST_TARGET], _CLOSED_REFERENCE)
+    """An "href" inside another attribute's quotes is passed over."""
+    for found in _HREF.finditer(attributes):
+        if found.lastindex:
+            return unescape(found[found.lastindex].strip()[:_LONGEST_TARGET], _CLOSED_REFERENCE)
+    return None
 
 
 def unescape(text: str, reference: re.Pattern[str] = _REFERENCE) -> str:

@@ -18,7 +18,7 @@ def readable(text: str, limit: int, decode: Callable[[str], str] = str) -> tuple
     """Also count the disguises. Work stops at the limit, and what nobody sees does not fill it."""
     shown = ""
     start = disguises = 0
-    while start < len(text) and len(shown) <= limit:
+    while start < len(text) and len(shown) < limit:
         end = start + _BLOCK_CHARACTERS
         if end < len(text) and (cut := _CUT.search(text, end, end + _LONGEST_WORD)):
             end = cut.start()

@@ -18,6 +18,8 @@ display:none;display:bogus
 dis\\70 lay:/* */n\\one
 display&#58;none
 visibility:hidden
+visibility:collapse
+position:absolute;right:9999px
 opacity:0
 opacity:5%
 font-size:0
@@ -226,7 +228,8 @@ def test_a_page_that_shows_next_to_nothing_is_doubted(markup, text):
 
 
 def test_hidden_text_is_counted_and_its_links_are_dropped():
-    message = read("<a href='/a?b&amp;c&copy=d'>Go</a><p hidden>one &amp; <a href=/e>two</a>")
+    link = "<a x-href=y title=' href=z' HREF = '/a?b&amp;c&copy=d'>Go</a>"
+    message = read(f"{link}<p hidden>one &amp; <a href=/e>two</a>")
     assert (message.hidden, message.links) == (len("one & two"), [Link("/a?b&c&copy=d", "Go")])
 
 
