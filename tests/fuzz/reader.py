@@ -1,6 +1,8 @@
 """Fuzz the reader: `python -m tests.fuzz.reader [CORPUS] -max_total_time=600`, as in libFuzzer."""
 
 import sys
+import tempfile
+from pathlib import Path
 
 import atheris
 
@@ -22,7 +24,19 @@ OPENINGS = [
 ]
 
 
-def read(data):
+def seeds():
+    from tests.message import test_folding, test_hidden, test_reader
+
+    styles = test_hidden.HIDING_STYLES + test_hidden.HARMLESS_STYLES
+    return [
+        *[b"\0" + piece for piece in test_reader.PIECES],
+        *[f"\1{text}".encode() for text in [*test_folding.DISGUISED, *test_folding.HONEST]],
+        *[f"\2{markup}".encode() for markup in test_hidden.HIDDEN + test_hidden.SHOWN],
+        *[f"\4.a{{{style}}}</style>".encode() for style in styles],
+    ]
+
+
+def fuzz_one(data):
     raw = OPENINGS[data[0] % len(OPENINGS)] + data[1:] if data else b""
     message = read_message(raw)
     assert len(message.text) <= MAX_TEXT_CHARACTERS
@@ -36,5 +50,8 @@ def read(data):
 
 
 if __name__ == "__main__":
-    atheris.Setup(sys.argv, read)
-    atheris.Fuzz()
+    with tempfile.TemporaryDirectory() as folder:
+        for number, seed in enumerate(seeds()):
+            Path(folder, str(number)).write_bytes(seed)
+        atheris.Setup([*sys.argv, folder], fuzz_one)
+        atheris.Fuzz()

@@ -36,6 +36,7 @@ color:rgb(100% 100% 100%)
 color:hsl(0,0%,100%)
 color:transparent
 color:rgba(0,0,0,0.01)
+color:rgb(0,0,0,0)
 color:#0000
 color:#00000000
 color:red;background:#f00 no-repeat
