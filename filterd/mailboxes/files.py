@@ -27,7 +27,7 @@ def list_files(files: Iterable[Node], is_mbox: bool) -> Iterator[Entry | Skipped
 def entry_for(stored: Stored, is_mbox: bool = False) -> Entry:
     headers, _body = read_header(stored.raw[:MAX_HEADER_BYTES])
     # Elsewhere no mail program keeps these fields up, so they would be the sender's word.
-    flags = _flags(headers) if is_mbox else Flags.NONE
+    flags = _flags(headers) if is_mbox else Flags.UNTRACKED
     return Entry(stored.origin, flags, time_in_header(headers) or stored.received, lambda: stored)
 
 

@@ -16,6 +16,8 @@ class Flags(Flag):
     OWN = auto()
     JUNK = auto()
     NOT_JUNK = auto()
+    # A loose file: nothing records whether it was read.
+    UNTRACKED = auto()
 
 
 _IMAP_FLAGS = {

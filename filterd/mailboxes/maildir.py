@@ -29,6 +29,12 @@ def list_maildir(maildir: Node) -> Iterator[Entry | Skipped]:
         yield unreadable(maildir, error)
 
 
+def is_unread(origin: str) -> bool:
+    """Whether this is the path of a Maildir's message that nobody has opened."""
+    place, name = ["", *origin.split("/")][-2:]
+    return place in ("cur", "new") and "S" not in _split_name(name)[1]
+
+
 def _split_name(name: str) -> tuple[str, str]:
     for mark in _BEFORE_FLAGS:
         key, found, letters = name.rpartition(mark)

@@ -82,9 +82,9 @@ def role_of_path(roles: Sequence[Role | None]) -> Role:
 class Overrides:
     """The operator's word on folders: patterns for a name such as `Lists/*`, or `user:name`."""
 
-    junk: Sequence[str] = ()
-    good: Sequence[str] = ()
-    skip: Sequence[str] = ()
+    junk: tuple[str, ...] = ()
+    good: tuple[str, ...] = ()
+    skip: tuple[str, ...] = ()
 
     def role(self, user: str, name: str) -> Role | None:
         given = {Role.SKIPPED: self.skip, Role.JUNK: self.junk, Role.GOOD: self.good}

@@ -100,4 +100,8 @@ def is_maildir(node: Node) -> bool:
 
 
 def natural_order(node: Node) -> tuple[str, str]:
-    return _NUMBER.sub(lambda number: number[0].zfill(20), node.name), node.name
+    return natural_key(node.name)
+
+
+def natural_key(name: str) -> tuple[str, str]:
+    return _NUMBER.sub(lambda number: number[0].zfill(20), name), name

@@ -1,11 +1,13 @@
 """Gather labelled mail from the paths that the user named."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from filterd.errors import FilterdError
+from filterd.feedback.stamp import content_digest
 from filterd.mailboxes.paths import only_mail, read_path
 from filterd.mailboxes.stored import Skipped, Stored
 from filterd.mailboxes.tables import AS_FOUND, Layout, read_table
@@ -22,15 +24,28 @@ Found = tuple[bool, Stored] | Skipped
 
 @dataclass(frozen=True, slots=True)
 class Example:
-    """An unconfirmed one trains, but never enters a threshold, a validation or a promotion."""
+    """An unconfirmed one trains, but never enters a threshold, a validation or a promotion.
 
-    source: Path
+    `digest` is alike for every stored copy. With no `reporters`, the label is the operator's.
+    `reported` is whether somebody gave it on purpose, and did not just leave the message lying.
+    """
+
+    source: str
     origin: str
     spam: bool
     message: Message
     weight: float = 1.0
     confirmed: bool = True
     received: int | None = None
+    digest: str = ""
+    reporters: tuple[str, ...] = ()
+    reported: bool = False
+
+    @property
+    def content(self) -> Hashable:
+        """Alike for duplicates."""
+        message = self.message
+        return message.subject, message.text or message.body, tuple(message.attachments)
 
     @property
     def label(self) -> str:
@@ -46,31 +61,52 @@ class Corpus:
         return sum(example.label == label for example in self.examples)
 
 
+@dataclass(frozen=True, eq=False)
+class NamedPath:
+    """A path from --ham, --spam or --data. `wanted` is what it should hold."""
+
+    path: Path
+    wanted: str
+    read: Callable[[], Iterator[Found]]
+
+    def is_empty(self, skipped: list[Skipped]) -> FilterdError:
+        cause = _why_empty(self.path, skipped)
+        return FilterdError(f"no {self.wanted} found in {self.path}: {cause}. Pass another path.")
+
+
 def gather(
     ham: Sequence[Path], spam: Sequence[Path], data: Sequence[Path], layout: Layout = AS_FOUND
 ) -> Corpus:
     """Read all of it. A path that gives no mail is an error, as it is most likely a slip."""
     if not (ham or spam or data):
         raise FilterdError("no mail was named. Pass --ham PATH and --spam PATH, or --data PATH.")
+    corpus = Corpus()
+    for named in named_paths(ham, spam, data, layout):
+        _add(corpus, named)
+    return corpus
+
+
+def named_paths(
+    ham: Sequence[Path], spam: Sequence[Path], data: Sequence[Path], layout: Layout
+) -> list[NamedPath]:
     tables = [path for path in data if not path.is_dir()]
     folders = [(path, False) for path in ham] + [(path, True) for path in spam]
     folders += [pair for path in data if path.is_dir() for pair in _labelled_folders(path)]
     # Junk often lies inside the folder of good mail.
     named = {path.resolve() for path, _spam in folders}
-    corpus = Corpus()
-    for path, is_spam in folders:
-        _add(corpus, path, LABELS[is_spam], _read_folder(path, is_spam, named))
-    for path in tables:
-        _add(corpus, path, "mail", read_table(path, layout))
-    return corpus
+    return [
+        NamedPath(path, LABELS[is_spam], partial(_read_folder, path, is_spam, named))
+        for path, is_spam in folders
+    ] + [NamedPath(path, "mail", partial(read_table, path, layout)) for path in tables]
 
 
-def read_example(source: Path, stored: Stored, spam: bool) -> Example:
+def read_example(source: str, stored: Stored, spam: bool) -> Example:
     message = read_message(stored.raw)
+    digest = content_digest(message.headers, message.body)
     if message.text:
         message = replace(message, body=b"")  # Attachments would fill the memory.
     received = time_in_header(message.headers) or stored.received
-    return Example(source, stored.origin, spam, message, received=received)
+    return Example(source, stored.origin, spam, message, received=received, digest=digest)
 
 
 def in_time_order(corpus: Corpus) -> Corpus:
@@ -84,21 +120,27 @@ def in_time_order(corpus: Corpus) -> Corpus:
 
 
 def without_duplicates(corpus: Corpus) -> Corpus:
-    """Keep one copy of each message: a second would be validated on what the first taught."""
+    """Keep one copy of each message: a second would be validated on what the first taught.
+
+    A report outranks a folder, and either outranks what nobody confirmed.
+    """
     copies: dict[object, list[Example]] = {}
     for example in corpus.examples:
-        message = example.message
-        content = message.subject, message.text or message.body, tuple(message.attachments)
-        copies.setdefault(content, []).append(example)
+        copies.setdefault(example.content, []).append(example)
     kept = Corpus([], list(corpus.skipped))
-    for first, *others in copies.values():
-        if any(other.spam != first.spam for other in others):
+    for group in copies.values():
+        first, *others = sorted(group, key=_rank, reverse=True)
+        if any(other.spam != first.spam and _rank(other) == _rank(first) for other in others):
             reason, others = CONTRADICTED, [first, *others]
         else:
             reason = "duplicate"
             kept.examples.append(first)
         kept.skipped.extend(Skipped(other.origin, reason) for other in others)
     return kept
+
+
+def _rank(example: Example) -> tuple[bool, bool]:
+    return example.reported, example.confirmed
 
 
 def _labelled_folders(folder: Path) -> list[tuple[Path, bool]]:
@@ -117,18 +159,16 @@ def _read_folder(path: Path, spam: bool, exclude: set[Path]) -> Iterator[Found]:
         yield checked if isinstance(checked, Skipped) else (spam, checked)
 
 
-def _add(corpus: Corpus, source: Path, wanted: str, found: Iterable[Found]) -> None:
+def _add(corpus: Corpus, named: NamedPath) -> None:
     examples, skipped = [], []
-    for item in track(found, f"Reading {source}"):
+    for item in track(named.read(), f"Reading {named.path}"):
         if isinstance(item, Skipped):
             skipped.append(item)
             continue
         spam, stored = item
-        examples.append(read_example(source, stored, spam))
+        examples.append(read_example(str(named.path), stored, spam))
     if not examples:
-        raise FilterdError(
-            f"no {wanted} found in {source}: {_why_empty(source, skipped)}. Pass another path."
-        )
+        raise named.is_empty(skipped)
     corpus.examples.extend(examples)
     corpus.skipped.extend(skipped)
 

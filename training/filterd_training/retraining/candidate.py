@@ -1,0 +1,101 @@
+"""Fit a candidate, and set it beside the active model on mail that neither had seen."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from filterd.model.file import encode_model
+from filterd.model.scoring import STARTER_LEARNER, Model
+from filterd.model.verdict import THRESHOLD
+from filterd_training.corpus import LABELS, Corpus, without_duplicates
+from filterd_training.fitting import LEAST_OF_EACH, Fitted
+from filterd_training.retraining.lessons import Lessons, Opinion, lessons_of
+from filterd_training.retraining.promotion import LEAST_JUDGES, Comparison, compare
+
+LEAST_TO_REPLACE_STARTER = 30
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """`offered` is in time order."""
+
+    offered: Corpus
+    active: Model
+    opinion: Opinion
+    fit: Callable[[Corpus], Fitted]
+
+    @cached_property
+    def corpus(self) -> Corpus:
+        return without_duplicates(self.offered)
+
+    @cached_property
+    def fitted(self) -> Fitted:
+        return self.fit(self.corpus)
+
+    @cached_property
+    def lessons(self) -> Lessons:
+        return lessons_of(self.offered, self.corpus, self.fitted)
+
+    @cached_property
+    def encoded(self) -> tuple[str, bytes]:
+        return encode_model(self.fitted.description, self.fitted.table)
+
+    def comparisons(self) -> Iterator[Comparison]:
+        """It must pass both, so that bad labels cannot vouch for what they taught."""
+        if recent := self._on_recent_labels():
+            yield recent
+        yield self._on_settled_mail()
+
+    def _on_recent_labels(self) -> Comparison | None:
+        """The newer half of what the active model never saw, kept from a trial fit."""
+        fresh = [e for e in self.corpus.examples if e.confirmed and not self.opinion.lesson(e)]
+        judges = fresh[len(fresh) // 2 :]
+        held_out = {example.content for example in judges}
+        rest = [example for example in self.corpus.examples if example.content not in held_out]
+        confirmed = Corpus([example for example in rest if example.confirmed])
+        if len(judges) < LEAST_JUDGES or min(map(confirmed.count, LABELS)) < LEAST_OF_EACH:
+            return None
+        trial = _as_model(self.fit(Corpus(rest)))
+        return compare(
+            "the newest labels",
+            ((e.spam, self.opinion.score(e), trial.judge(e.message).score) for e in judges),
+        )
+
+    def _on_settled_mail(self) -> Comparison:
+        """What the active model learnt, under the labels that it learnt, whatever is said now.
+
+        Each model's score comes from the round of its validation that held the message out.
+        """
+        examples = list({example.content: example for example in self.offered.examples}.values())
+        own = Opinion(_as_model(self.fitted), self.lessons, examples)
+        return compare(
+            "held-out parts of the earlier mail",
+            (
+                (lesson.spam, lesson.score, own.score(example))
+                for example in examples
+                if (lesson := self.opinion.lesson(example)) and lesson.score is not None
+            ),
+        )
+
+    def shortage(self, limit: int) -> str | None:
+        """Why there is too little mail. A paired test cannot see what is no longer there."""
+        if self.active.learner == STARTER_LEARNER:
+            # Reports alone are all of mistakes, and show nothing of ordinary good mail.
+            confirmed = [example for example in self.corpus.examples if example.confirmed]
+            spam = sum(example.spam for example in confirmed)
+            ham = sum(not e.spam and self.opinion.score(e) < THRESHOLD for e in confirmed)
+            if min(ham, spam) >= LEAST_TO_REPLACE_STARTER:
+                return None
+            return (
+                f"{spam:,} spam and {ham:,} ordinary good messages are labelled, and it takes"
+                f" {LEAST_TO_REPLACE_STARTER} of each to replace the starter"
+            )
+        for label in LABELS:
+            now, before = self.corpus.count(label), self.active.description.data.get(label, 0)
+            if 2 * now < min(before, limit // 4):
+                return f"only {now:,} {label} was found, where the active model had {before:,}"
+        return None
+
+
+def _as_model(fitted: Fitted) -> Model:
+    return Model("", fitted.description, fitted.table)

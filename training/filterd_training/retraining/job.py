@@ -1,0 +1,161 @@
+"""One retraining, from reading the mail to the swap."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+
+import msgspec
+
+from filterd.errors import FilterdError
+from filterd.feedback.store import open_store
+from filterd.mailboxes.stored import Skipped
+from filterd.model.scoring import STARTER_LEARNER, Model
+from filterd.server.settings import Settings
+from filterd.state import State
+from filterd_training import report
+from filterd_training.corpus import LABELS, Corpus, in_time_order
+from filterd_training.fitting import Fitted, fit
+from filterd_training.retraining.blame import describe_suspects, find_suspects
+from filterd_training.retraining.candidate import Candidate
+from filterd_training.retraining.influence import find_capped
+from filterd_training.retraining.lessons import Lessons, Opinion, lessons_of
+from filterd_training.retraining.outcome import Outcome, save_outcome
+from filterd_training.retraining.versions import Record, Versions, locked
+from filterd_training.sources.collecting import survey
+from filterd_training.sources.named import Sources, credentials_from
+from filterd_training.sources.shelves import store_shelf
+
+Show = Callable[..., None]
+
+
+def retrain(settings: Settings, show: Show, force: bool = False, resume: bool = False) -> Outcome:
+    """`force` skips the tests. `resume` takes in the labels that a rollback set aside."""
+    state = State(settings.state)
+    state.prepare()
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(locked(state.root / "retraining.lock", wait=False))
+        except BlockingIOError:
+            raise FilterdError(
+                f"another retraining is running in {state.root}. Wait for it."
+            ) from None
+        try:
+            outcome = _run(settings, Versions(state), show, force, resume)
+        except Exception as error:
+            save_outcome(state, Outcome("failed", str(error) or repr(error)))
+            raise
+        save_outcome(state, outcome)
+    return outcome
+
+
+def _run(settings: Settings, versions: Versions, show: Show, force: bool, resume: bool) -> Outcome:
+    with versions.changing():
+        active = versions.in_force()
+        record = versions.record(active.id)
+        set_aside = set() if resume else versions.set_aside()
+    sources, lessons = _sources(settings, active, record), record.lessons if record else {}
+    mail = _read(sources, versions.state)
+    opinion = Opinion(active, lessons, mail.examples)
+    offered = _without_set_aside(_capped(mail, opinion, lessons, show), set_aside, show)
+    candidate = Candidate(offered, active, opinion, _fit_like(active, settings))
+    show(*report.sources("Found", candidate.corpus), *report.skipped(candidate.corpus))
+    if not force and (outcome := _objection(candidate, lessons, sources.limit, show)):
+        return outcome
+    model_id, content = candidate.encoded
+    with versions.changing():
+        if versions.in_force().id != active.id:
+            raise FilterdError("the active model was changed meanwhile. Run retrain again.")
+        versions.install(model_id, content, Record("retrain", sources, candidate.lessons))
+    if model_id == active.id:
+        return Outcome("unchanged", "the new labels give the same model", model_id)
+    show(
+        "Refitted on all of it. On mail it had not seen:",
+        *report.figures(candidate.fitted.validation),
+    )
+    reason = "it was forced" if force else "it was not significantly worse"
+    return Outcome("promoted", f"{reason}, and replaces {active.id}", model_id)
+
+
+def _objection(candidate: Candidate, lessons: Lessons, limit: int, show: Show) -> Outcome | None:
+    unscored = {digest: msgspec.structs.replace(one, score=None) for digest, one in lessons.items()}
+    if lessons and lessons_of(candidate.offered, candidate.corpus) == unscored:
+        return Outcome("unchanged", "there is nothing new to learn")
+    if shortage := candidate.shortage(limit):
+        return (
+            _refusal(candidate, shortage, "", show) if lessons else Outcome("unchanged", shortage)
+        )
+    faults: list[str] = []
+    for comparison in candidate.comparisons():
+        show(*comparison.describe())
+        faults += comparison.faults()
+    return _refusal(candidate, faults[-1], candidate.encoded[0], show) if faults else None
+
+
+def _refusal(candidate: Candidate, fault: str, model_id: str, show: Show) -> Outcome:
+    suspects = find_suspects(candidate.corpus.examples, candidate.opinion)
+    show(*describe_suspects(suspects))
+    names = ", ".join(suspect.name for suspect in suspects[:3])
+    blame = f"; the most disputed labels are from {names}" if names else ""
+    return Outcome("refused", fault + blame, model_id)
+
+
+def _sources(settings: Settings, active: Model, record: Record | None) -> Sources:
+    if record:
+        is_set = settings.max_training_messages != Settings().max_training_messages
+        return msgspec.structs.replace(
+            record.sources,
+            limit=settings.max_training_messages if is_set else record.sources.limit,
+            credentials=credentials_from(settings, record.sources.credentials),
+        )
+    if active.learner == STARTER_LEARNER:
+        return Sources(settings.max_training_messages)
+    raise FilterdError(
+        f"the folders that made the active model {active.id} are not known."
+        " Run filterd-train fit once, without --out, and they are remembered."
+    )
+
+
+def _read(sources: Sources, state: State) -> Corpus:
+    with open_store(state.labels) as store, survey(sources, [store_shelf(store)]) as found:
+        if not sources.locations and not any(found.census.counts.values()):
+            raise FilterdError(
+                f"{state.root} has no labels, and remembers no folders."
+                " Run filterd-train fit --mailbox PATH first."
+            )
+        return in_time_order(found.corpus())
+
+
+def _capped(mail: Corpus, opinion: Opinion, lessons: Lessons, show: Show) -> Corpus:
+    left_out = set()
+    for capped in find_capped(mail.examples, opinion, lessons):
+        left_out |= {id(example) for example in capped.left_out}
+        show(
+            f"Capped {capped.reporter}, who alone calls {capped.doubtful:,} messages"
+            f" {LABELS[capped.spam]} that the active model is sure are not:"
+            f" {len(capped.left_out):,} labels are left out."
+        )
+    return _without(mail, left_out, "over one reporter's cap")
+
+
+def _without_set_aside(mail: Corpus, set_aside: set[tuple[str, bool]], show: Show) -> Corpus:
+    left_out = {id(e) for e in mail.examples if (e.digest, e.spam) in set_aside}
+    if left_out:
+        show(f"A rollback set {len(left_out):,} labels aside. To use them again, pass --resume.")
+    return _without(mail, left_out, "set aside by a rollback")
+
+
+def _without(mail: Corpus, left_out: set[int], reason: str) -> Corpus:
+    skipped = [Skipped(e.origin, reason) for e in mail.examples if id(e) in left_out]
+    return Corpus([e for e in mail.examples if id(e) not in left_out], mail.skipped + skipped)
+
+
+def _fit_like(active: Model, settings: Settings) -> Callable[[Corpus], Fitted]:
+    """With the choices that made the active model."""
+    is_starter = active.learner == STARTER_LEARNER
+    made = settings if is_starter else active.description
+    return partial(
+        fit,
+        learner="svm" if is_starter else active.learner,
+        max_false_positive_rate=made.max_false_positive_rate,
+        trusted_authserv_id=made.trusted_authserv_id,
+    )

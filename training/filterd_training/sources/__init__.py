@@ -1,0 +1,1 @@
+"""Where training mail comes from, and a bounded sample of it."""

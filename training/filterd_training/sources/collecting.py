@@ -1,0 +1,113 @@
+"""From what the operator named to a corpus."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from itertools import groupby
+
+from filterd.errors import FilterdError
+from filterd.mailboxes.folders import Folder
+from filterd.mailboxes.roles import Role, matches
+from filterd.mailboxes.stored import Skipped, Stored
+from filterd.mailboxes.tree import natural_key
+from filterd.mailboxes.walker import Mailbox, open_mailbox
+from filterd_training.corpus import Corpus, Example, NamedPath, named_paths
+from filterd_training.sources.choices import describe_choice
+from filterd_training.sources.named import Sources
+from filterd_training.sources.offers import Shelf
+from filterd_training.sources.sampling import Census
+from filterd_training.sources.shelves import folder_shelf, path_shelf
+
+
+@dataclass(frozen=True)
+class Survey:
+    """The sources, listed and counted. Nothing has been parsed yet."""
+
+    sources: Sources
+    mailboxes: dict[str, Mailbox]
+    folders: dict[Folder, Shelf]
+    paths: dict[NamedPath, Shelf]
+    census: Census
+
+    def describe(self) -> Iterator[str]:
+        counts = {
+            folder: self.census.counts[shelf].total() for folder, shelf in self.folders.items()
+        }
+        for location, box in self.mailboxes.items():
+            yield from describe_choice(location, {f: counts.get(f) for f in box.folders})
+        if (total := self.census.count(False) + self.census.count(True)) > self.sources.limit:
+            yield (
+                f"Of {total:,} messages, a sample of {self.sources.limit:,} is read, favouring"
+                " recent ones. --max-training-messages sets its size."
+            )
+
+    def check(self) -> None:
+        """A name that gives no mail is most likely a slip."""
+        for named, shelf in self.paths.items():
+            if not self.census.counts[shelf]:
+                raise named.is_empty(self.census.skipped[shelf])
+        folders = [folder for box in self.mailboxes.values() for folder in box.folders]
+        overrides = self.sources.overrides
+        for pattern in (*overrides.junk, *overrides.good, *overrides.skip):
+            if not any(matches(pattern, folder.user, folder.name) for folder in folders):
+                raise FilterdError(f"no folder of a --mailbox is named {pattern}. Check the name.")
+        for spam, wanted, flag in ((True, "spam", "junk"), (False, "good mail", "good")):
+            if self.mailboxes and not self.census.count(spam):
+                raise FilterdError(
+                    f"no {wanted} found in {', '.join(self.mailboxes)}. Name its folder with"
+                    f" --{flag}-folder, or add some with --{'spam' if spam else 'ham'} PATH."
+                )
+
+    def corpus(self, observe: Callable[[Stored], None] = lambda _stored: None) -> Corpus:
+        """Read the sample. `observe` is shown each message as it was stored."""
+        skipped = [item for box in self.mailboxes.values() for item in box.skipped]
+        skipped += [item for items in self.census.skipped.values() for item in items]
+        examples = []
+        for shelf, offer, found in self.census.draw(self.sources.limit):
+            if isinstance(found, Skipped):
+                skipped.append(found)
+            else:
+                observe(found)
+                examples.append(offer.example(shelf.name, found))
+        return Corpus(self._in_name_order(examples), skipped)
+
+    def _in_name_order(self, examples: list[Example]) -> list[Example]:
+        """A disk lists files in any order, and the same mail must give the same model."""
+        unordered = {folder.origin for folder in self.folders}
+        ordered: list[Example] = []
+        for source, run in groupby(examples, lambda example: example.source):
+            members = list(run)
+            if source in unordered:
+                members.sort(key=lambda example: natural_key(example.origin))
+            ordered += members
+        return ordered
+
+
+@contextmanager
+def shown_survey(sources: Sources, show: Callable[..., None]) -> Iterator[Survey]:
+    """For a first reading: say what was chosen before anything is learnt, and refuse slips."""
+    with survey(sources) as found:
+        for line in found.describe():
+            show(line)
+        sys.stdout.flush()
+        found.check()
+        yield found
+
+
+@contextmanager
+def survey(sources: Sources, more: Sequence[Shelf] = ()) -> Iterator[Survey]:
+    with ExitStack() as stack:
+        mailboxes = {
+            name: stack.enter_context(open_mailbox(name, sources.credentials, sources.overrides))
+            for name in sources.mailboxes
+        }
+        chosen = [
+            f for box in mailboxes.values() for f in box.folders if f.role in (Role.GOOD, Role.JUNK)
+        ]
+        among_users = len({folder.user for folder in chosen if folder.user}) > 1
+        folders = {folder: folder_shelf(folder, among_users) for folder in chosen}
+        named = named_paths(sources.ham, sources.spam, sources.data, sources.layout)
+        paths = {path: path_shelf(path) for path in named}
+        census = Census([*folders.values(), *paths.values(), *more])
+        yield Survey(sources, mailboxes, folders, paths, census)
