@@ -30,3 +30,13 @@ def test_mail_without_a_time_keeps_its_place(tmp_path):
         (tmp_path / name).write_bytes(message(subject=name, extra=extra))
     ordered = in_time_order(gather([tmp_path], [], []))
     assert [example.message.subject for example in ordered.examples] == ["9", "10", "1"]
+
+
+def test_mail_in_spamassassins_wrapper_trains_as_it_arrived(tmp_path):
+    parts = "--b\n\nSpam detection software...\n--b\nContent-Type: message/rfc822{}\n\n{}\n--b--"
+    for name, mark in {"1": "; x-spam-type=original", "2": ""}.items():
+        body = parts.format(mark, "Subject: inner\n\nbuy pills")
+        extra = "Content-Type: multipart/mixed; boundary=b\n"
+        (tmp_path / name).write_bytes(message(body, "outer", extra))
+    examples = gather([], [tmp_path], []).examples
+    assert [example.message.subject for example in examples] == ["inner", "outer"]

@@ -10,9 +10,14 @@ from filterd.model.file import encode_model, load_model
 from filterd.server.settings import load_settings
 from filterd.state import State
 from filterd_training import report
+from filterd_training.corpus import in_time_order, without_duplicates
 from filterd_training.evaluation import evaluate
 from filterd_training.fitting import fit
 from filterd_training.outputs import read_mail, require_writable, show
+from filterd_training.retraining.lessons import lessons_of
+from filterd_training.retraining.versions import activate_fitted
+from filterd_training.sources.collecting import shown_survey
+from filterd_training.sources.named import sources_from
 
 
 def run_fit(arguments: Namespace) -> None:
@@ -23,9 +28,14 @@ def run_fit(arguments: Namespace) -> None:
     # Find out now, not after minutes of training, that the model cannot be saved.
     if arguments.out:
         require_writable(arguments.out, "--out")
-    else:
+    elif not arguments.dry_run:
         state.prepare()
-    corpus = read_mail(arguments)
+    sources = sources_from(arguments, settings)
+    with shown_survey(sources, show) as found:
+        if arguments.dry_run:
+            return
+        offered = in_time_order(found.corpus())
+    corpus = without_duplicates(offered)
     fitted = fit(
         corpus, arguments.learner, settings.max_false_positive_rate, settings.trusted_authserv_id
     )
@@ -34,7 +44,7 @@ def run_fit(arguments: Namespace) -> None:
         write_atomically(arguments.out, content)
         place = f"is saved as {arguments.out}"
     else:
-        state.activate(model_id, content)
+        activate_fitted(state, model_id, content, sources, lessons_of(offered, corpus, fitted))
         place = f"is now active in {state.root}"
     show(
         *report.sources("Learnt from", corpus),

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from filterd.errors import FilterdError
 from filterd.feedback.stamp import content_digest
+from filterd.feedback.unwrapping import unwrap
 from filterd.mailboxes.paths import only_mail, read_path
 from filterd.mailboxes.stored import Skipped, Stored
 from filterd.mailboxes.tables import AS_FOUND, Layout, read_table
@@ -100,12 +101,16 @@ def named_paths(
     ] + [NamedPath(path, "mail", partial(read_table, path, layout)) for path in tables]
 
 
-def read_example(source: str, stored: Stored, spam: bool) -> Example:
+def read_example(source: str, stored: Stored, spam: bool, as_it_is: bool = False) -> Example:
+    """SpamAssassin's report wrapper is taken off, unless `as_it_is`: it is never on the wire."""
     message = read_message(stored.raw)
     digest = content_digest(message.headers, message.body)
+    received = time_in_header(message.headers) or stored.received
+    is_wrapped = not as_it_is and b"x-spam-type=original" in message.body
+    if is_wrapped and len(inner := unwrap(stored.raw)) == 1:
+        message = read_message(inner[0])
     if message.text:
         message = replace(message, body=b"")  # Attachments would fill the memory.
-    received = time_in_header(message.headers) or stored.received
     return Example(source, stored.origin, spam, message, received=received, digest=digest)
 
 

@@ -1,12 +1,26 @@
 """The `filterd-train` command line. scikit-learn is imported only once the flags are known good."""
 
 from argparse import ArgumentParser
+from importlib import import_module
 from pathlib import Path
 
 from filterd.commands import failures
 from filterd.commands.flags import add_labelled_paths, add_path_list, add_settings, add_version
+from filterd_training.audit.flags import add_audit_flags
 from filterd_training.learners import LEARNERS
+from filterd_training.retraining.flags import add_retraining_commands
+from filterd_training.sources.flags import SOURCE_SETTINGS, add_mailbox_flags
 from filterd_training.table_flags import add_table_flags
+
+# Where each command's run_NAME is.
+_MODULES = {
+    "fit": "commands",
+    "eval": "commands",
+    "retrain": "retraining.commands",
+    "models": "retraining.commands",
+    "rollback": "retraining.commands",
+    "audit": "audit.command",
+}
 
 
 def main() -> None:
@@ -15,9 +29,8 @@ def main() -> None:
 
 def _dispatch() -> None:
     arguments = _parser().parse_args()
-    from filterd_training import commands
-
-    {"fit": commands.run_fit, "eval": commands.run_eval}[arguments.command](arguments)
+    module = import_module(f"filterd_training.{_MODULES[arguments.command]}")
+    getattr(module, f"run_{arguments.command}")(arguments)
 
 
 def _parser() -> ArgumentParser:
@@ -27,14 +40,20 @@ def _parser() -> ArgumentParser:
 
     fit = commands.add_parser("fit", help="train a model, and make it the active one")
     _add_mail(fit)
+    add_mailbox_flags(fit)
     fit.add_argument("--learner", choices=LEARNERS, default="svm", help="(default: svm)")
     fit.add_argument("--out", type=Path, metavar="FILE", help="write it here, not into the state")
-    add_settings(fit, "max_false_positive_rate", "trusted_authserv_id", "state")
+    add_settings(fit, "max_false_positive_rate", "trusted_authserv_id", "state", *SOURCE_SETTINGS)
 
     evaluate = commands.add_parser("eval", help="count a model's mistakes on labelled mail")
     _add_mail(evaluate)
     evaluate.add_argument("--json", action="store_true", help="print the figures as JSON")
     add_settings(evaluate, "model", "state")
+
+    add_retraining_commands(commands)
+    audit = commands.add_parser("audit", help="set filterd beside a mailbox's present filter")
+    _add_mail(audit)
+    add_audit_flags(audit)
     return parser
 
 

@@ -2,13 +2,16 @@
 
 import math
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from filterd.model.scoring import Model
 from filterd_training.corpus import Corpus, Example
-from filterd_training.fitting import Fitted
 from filterd_training.progress import track
+
+if TYPE_CHECKING:  # A rollback should not wait for scikit-learn to load.
+    from filterd_training.fitting import Fitted
 
 
 class Lesson(Struct, frozen=True, array_like=True):
@@ -23,7 +26,7 @@ class Lesson(Struct, frozen=True, array_like=True):
 Lessons = dict[str, Lesson]
 
 
-def lessons_of(offered: Corpus, learnt: Corpus, fitted: Fitted | None = None) -> Lessons:
+def lessons_of(offered: Corpus, learnt: Corpus, fitted: "Fitted | None" = None) -> Lessons:
     """`learnt` is `offered` without its duplicates. Every copy shares the one lesson."""
     scores = fitted.unseen_scores.tolist() if fitted else [math.nan] * len(learnt.examples)
     by_content = {

@@ -31,7 +31,7 @@ class Offer:
         is_echo = ours is not None and ours[1].decode().lower() == LABELS[self.spam]
         confirmed = self.confirmed and not is_echo
         return replace(
-            read_example(source, stored, self.spam),
+            read_example(source, stored, self.spam, as_it_is=self.reported),
             weight=1.0 if confirmed else UNCONFIRMED_WEIGHT,
             confirmed=confirmed,
             reporters=self.reporters,
