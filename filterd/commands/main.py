@@ -39,14 +39,17 @@ def _parser() -> ArgumentParser:
     add_settings(doctor, *Settings.__struct_fields__)
 
     check = commands.add_parser("check", help="score messages")
-    add_settings(check, "model", "state", *_POLICY)
-    check.add_argument("--json", action="store_true", help="print a JSON line for each message")
-    check.add_argument("--text", help="score this text")
-    _add_paths(check)
+    explain = commands.add_parser("explain", help="show the words and headers behind a score")
+    explain.add_argument("--top", type=int, default=15, metavar="N", help="(default: 15 reasons)")
+    for judge in (check, explain):
+        add_settings(judge, "model", "state", *_POLICY)
+        judge.add_argument("--json", action="store_true", help="print a JSON line for each message")
+        judge.add_argument("--text", help="score this text")
+        _add_paths(judge)
 
     pipe = commands.add_parser("pipe", help="stamp the message on standard input, for procmail")
     add_settings(pipe, "model", "state", "tag_subject", "shadow", *_POLICY)
-    for scorer in (check, pipe):
+    for scorer in (check, explain, pipe):
         scorer.add_argument(
             "--recipient", action="append", default=[], metavar="ADDRESS", help="use its policy"
         )

@@ -4,14 +4,18 @@ import json
 from argparse import Namespace
 from dataclasses import asdict
 
+import numpy as np
+
 from filterd.errors import FilterdError
 from filterd.files import write_atomically
 from filterd.model.file import encode_model, load_model
+from filterd.model.verdict import THRESHOLD
 from filterd.server.settings import load_settings
 from filterd.state import State
 from filterd_training import report
 from filterd_training.corpus import in_time_order, without_duplicates
-from filterd_training.evaluation import evaluate
+from filterd_training.evaluation import score_all, tally, worst_mistakes
+from filterd_training.figures import measure
 from filterd_training.fitting import fit
 from filterd_training.outputs import read_mail, require_writable, show
 from filterd_training.retraining.lessons import lessons_of
@@ -51,7 +55,9 @@ def run_fit(arguments: Namespace) -> None:
         *report.skipped(corpus),
         "On mail it had not seen (each stretch of time left out in turn):",
         *report.figures(fitted.validation),
-        *report.caution(fitted.validation),
+        *report.caution(fitted.validation, settings.max_false_positive_rate),
+        *report.mislabelled(fitted.mislabelled),
+        *report.blend(fitted.description),
         f"Model {model_id} ({arguments.learner}) {place}.",
     )
 
@@ -60,13 +66,20 @@ def run_eval(arguments: Namespace) -> None:
     settings = load_settings(vars(arguments))
     model = load_model(settings.model or State(settings.state).model_in_force())
     corpus = read_mail(arguments, in_order=False, distinct=False)
-    result = evaluate(model, corpus)
+    scores, spam = score_all(model, corpus), np.array([each.spam for each in corpus.examples])
+    result, worst = tally(spam, scores >= THRESHOLD, scores), worst_mistakes(corpus, scores)
+    found = measure(result, spam, scores)
     if arguments.json:
-        print(json.dumps({"model": model.id, **asdict(result), "skipped": len(corpus.skipped)}))
+        figures = {"model": model.id, **asdict(result), "skipped": len(corpus.skipped)}
+        figures |= {name: figure.value for name, figure in found.items()}
+        figures["intervals"] = {name: figure[1:] for name, figure in found.items()}
+        figures["worst"] = [{"path": e.origin, "label": e.label, "score": s} for e, s in worst]
+        print(json.dumps(figures))
         return
     show(
         *report.sources("Tested on", corpus),
         *report.skipped(corpus),
         f"Model {model.id} ({model.learner}):",
-        *report.figures(result),
+        *report.measured(result, found),
+        *report.mistakes(worst),
     )

@@ -1,15 +1,19 @@
 """How often a model is wrong."""
 
 from dataclasses import dataclass
+from operator import itemgetter
 
 import numpy as np
 from scipy.special import betaincinv
 from sklearn.metrics import roc_auc_score
 
 from filterd.model.scoring import Model
-from filterd_training.corpus import Corpus
+from filterd.model.verdict import THRESHOLD
+from filterd_training.corpus import Corpus, Example
 from filterd_training.pipeline import Floats, Labels
 from filterd_training.progress import track
+
+_WORST_SHOWN = 5
 
 
 @dataclass(frozen=True)
@@ -27,13 +31,17 @@ class Evaluation:
         return self.spam - self.false_negatives
 
 
-def evaluate(model: Model, corpus: Corpus) -> Evaluation:
-    verdicts = [model.judge(example.message) for example in track(corpus.examples, "Scoring")]
-    return tally(
-        spam=np.array([example.spam for example in corpus.examples]),
-        flagged=np.array([verdict.spam for verdict in verdicts]),
-        scores=np.array([verdict.score for verdict in verdicts]),
-    )
+def score_all(model: Model, corpus: Corpus) -> Floats:
+    examples = track(corpus.examples, "Scoring")
+    return np.array([model.judge(example.message).score for example in examples])
+
+
+def worst_mistakes(corpus: Corpus, scores: Floats) -> list[tuple[Example, float]]:
+    """The few of each class that are furthest on the wrong side, false positives first."""
+    ranked = sorted(zip(corpus.examples, scores.tolist(), strict=True), key=itemgetter(1))
+    junked = [(each, score) for each, score in ranked if score >= THRESHOLD and not each.spam]
+    missed = [(each, score) for each, score in ranked if score < THRESHOLD and each.spam]
+    return junked[::-1][:_WORST_SHOWN] + missed[:_WORST_SHOWN]
 
 
 def tally(spam: Labels, flagged: Labels, scores: Floats) -> Evaluation:

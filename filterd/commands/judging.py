@@ -1,0 +1,58 @@
+"""What `check` and `explain` share: the messages, and the daemon's verdict on each."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+
+from filterd.commands.inputs import note, read_inputs
+from filterd.feedback.overlay import Entry, load_overlay
+from filterd.mailboxes.stored import Stored
+from filterd.message.reader import Message, read_message, text_as_message
+from filterd.model.file import load_model
+from filterd.model.scoring import STARTER_LEARNER, Model
+from filterd.model.verdict import Verdict
+from filterd.policy.rules import Ruling, mildest_ruling
+from filterd.server.policy import Policy
+from filterd.server.settings import load_settings
+from filterd.state import State
+from filterd.text import printable
+
+
+@dataclass(frozen=True, slots=True)
+class Judged:
+    """The model's `own` verdict becomes `reported` by an overlay's `entry`, then the `ruling`."""
+
+    origin: str
+    message: Message
+    model: Model
+    own: Verdict
+    entry: Entry | None
+    reported: Verdict
+    ruling: Ruling
+
+    def figures(self) -> dict[str, object]:
+        verdict = self.ruling.verdict
+        figures = {"score": verdict.score, "probability": verdict.probability}
+        return {"path": self.origin, **figures, "spam": verdict.spam}
+
+    def line(self) -> str:
+        verdict = self.ruling.verdict
+        return f"{verdict.label:4} {verdict.rounded_score:6.1f}  {printable(self.origin)}"
+
+
+def judge_inputs(arguments: Namespace) -> Iterator[Judged]:
+    settings = load_settings(vars(arguments))
+    model = load_model(settings.model or State(settings.state).model_in_force())
+    overlay = load_overlay(State(settings.state).overlay_with(settings.model))
+    rules = Policy(settings).actions(arguments.recipient).rules
+    texts = [] if arguments.text is None else [Stored("--text", text_as_message(arguments.text))]
+    files = read_inputs(arguments.paths) if arguments.paths or not texts else []
+    for stored in chain(texts, files):
+        message = read_message(stored.raw)
+        own = model.judge(message)
+        reported, entry = overlay.apply(message, own)
+        ruling = mildest_ruling(rules, reported, message.headers)
+        yield Judged(stored.origin, message, model, own, entry, reported, ruling)
+    if model.learner == STARTER_LEARNER and not arguments.json:
+        note("scored with the starter model. Train your own with filterd-train fit.")

@@ -1,0 +1,69 @@
+"""The figures that `eval` reports, each with its 95% interval."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from filterd_training.calibration import bar_for
+from filterd_training.evaluation import Evaluation, interval
+from filterd_training.pipeline import Floats, Labels
+
+FALSE_POSITIVE_RATES = (0, 0.001, 0.01)
+_RESAMPLES = 400
+
+
+class Figure(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+def measure(result: Evaluation, spam: Labels, scores: Floats) -> dict[str, Figure]:
+    """A figure that the mail cannot give, such as precision with no ham, is left out."""
+    caught, errors = result.caught, result.false_positives + result.false_negatives
+    counts = {
+        "false_positive_rate": (result.false_positives, result.ham),
+        "recall": (caught, result.spam),
+    }
+    if result.one_minus_auc is None:
+        return {name: _rate(*count) for name, count in counts.items() if count[1]}
+    counts["precision"] = caught, caught + result.false_positives
+    figures = {name: _rate(*count) for name, count in counts.items() if count[1]}
+    # F1 rises with this one rate, so that rate's exact interval carries over.
+    figures["f1"] = Figure(*[2 * rate / (1 + rate) for rate in _rate(caught, caught + errors)])
+    return figures | _ranking(scores[~spam], scores[spam])
+
+
+def caught_name(rate: float) -> str:
+    return f"caught_at_{rate:g}"
+
+
+def _rate(count: int, total: int) -> Figure:
+    return Figure(count / total, *interval(count, total))
+
+
+def _ranking(ham: Floats, spam: Floats) -> dict[str, Figure]:
+    """By resampling, which alone would claim certainty where it sees no mistake."""
+    chance = np.random.default_rng(0)
+    again = [
+        _ranking_of(chance.choice(ham, len(ham)), chance.choice(spam, len(spam)))
+        for _ in range(_RESAMPLES)
+    ]
+    found = zip(_ranking_of(ham, spam), *np.quantile(again, [0.025, 0.975], axis=0), strict=True)
+    auc, *caught = [Figure(*map(float, figure)) for figure in found]
+    if not auc.value:
+        auc = _rate(0, min(len(ham), len(spam)))
+    figures = {"one_minus_auc": auc}
+    for rate, figure in zip(FALSE_POSITIVE_RATES, caught, strict=True):
+        low, high = interval(round(figure.value * len(spam)), len(spam))
+        widest = figure._replace(low=min(low, figure.low), high=max(high, figure.high))
+        figures[caught_name(rate)] = widest
+    return figures
+
+
+def _ranking_of(ham: Floats, spam: Floats) -> list[float]:
+    """1-AUC, then the spam caught at each rate."""
+    ham = np.sort(ham)
+    beaten = (ham.searchsorted(spam, "left") + ham.searchsorted(spam, "right")) / 2
+    caught = [float((spam > bar_for(ham, rate)).mean()) for rate in FALSE_POSITIVE_RATES]
+    return [float(1 - beaten.mean() / len(ham)), *caught]
