@@ -12,13 +12,13 @@ _LONGEST_LINE = 998
 def tagged_subject(value: bytes, tag: str) -> bytes:
     """A Subject field's value, with no white space before it. It is never tagged twice."""
     value = value.lstrip()
-    prefix = tag.encode()
+    plain = spaced = tag.encode()
     if not tag.isascii():
-        # White space between two encoded words is not shown (RFC 2047, 6.2).
-        text = tag + " " if value.startswith(b"=?") else tag
-        prefix = Header(text, "utf-8").encode(maxlinelen=_LONGEST_LINE).encode()
-    if value.startswith(prefix):
+        plain, spaced = _encoded(tag), _encoded(tag + " ")
+    if value.startswith((plain, spaced)):
         return value
+    # White space between two encoded words is not shown (RFC 2047, 6.2).
+    prefix = spaced if value.startswith(b"=?") else plain
     is_long = len(b"Subject: ") + len(prefix) + len(value.partition(b"\n")[0]) > _LONGEST_LINE
     return prefix + (b"\r\n " if is_long else b" ") + value if value else prefix
 
@@ -32,3 +32,7 @@ def with_tag(raw: bytes, tag: str) -> bytes:
     value = found[2].removesuffix(b"\r")
     whole, end = memoryview(raw), found.start(2) + len(value)
     return b"".join((whole[: found.start(2)], b" ", tagged_subject(value, tag), whole[end:]))
+
+
+def _encoded(text: str) -> bytes:
+    return Header(text, "utf-8").encode(maxlinelen=_LONGEST_LINE).encode()

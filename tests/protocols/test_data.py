@@ -3,7 +3,7 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from filterd.protocols.smtp.data import DataReader, encode_data
+from filterd.protocols.smtp.data import BLOCK_BYTES, DataReader, encode_data
 from tests.support.next_server import read_data
 
 AWKWARD = st.lists(st.sampled_from([b"\r", b"\n", b"\r\n", b".", b"a"]), max_size=30).map(b"".join)
@@ -27,13 +27,16 @@ def test_only_crlf_dot_crlf_ends_a_message_however_it_is_cut(data, block):
         assert reader.is_oversize == (len(content) > limit)
 
 
-@given(AWKWARD)
-def test_no_server_can_see_an_earlier_end_in_what_is_relayed(data):
-    reader = DataReader(1000)
-    reader.feed(data + b"\r\n.\r\n")
-    message = b"X: y\r\n" + reader.take_message()
+@given(AWKWARD, st.integers(1, 12), st.integers(0, 12))
+def test_no_server_can_see_an_earlier_end_in_what_is_relayed(data, block, before_the_cut):
+    whole, reader = DataReader(1000), DataReader(1000)
+    whole.feed(data + b"\r\n.\r\n")
+    feed(reader, data + b"\r\n.\r\n", block)
+    ours = b"X: ".ljust(BLOCK_BYTES - before_the_cut - 2, b"y") + b"\r\n"
+    message = ours + reader.take_message()
+    assert message == ours + whole.take_message()
     relayed = b"".join(encode_data(message))
-    assert not re.search(rb"\r(?!\n)|(?<!\r)\n", relayed)
+    assert not re.search(rb"\r(?!\n)|(?<!\r)\n", relayed[len(ours) :])
     assert read_data(relayed.splitlines(keepends=True)) == message
 
 

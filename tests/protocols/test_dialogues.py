@@ -44,7 +44,16 @@ upstream< Subject: hi
 upstream<
 upstream< hello
 upstream< ."""
-SHORTHAND = {"greet": GREET, "open": OPEN, "send": SEND, "relay": RELAY}
+SHORTHAND = {
+    "greet": GREET,
+    "reconnect": "\n".join(GREET.splitlines()[3:7]),
+    "open": OPEN,
+    "another recipient": "\n".join(OPEN.splitlines()[4:]),
+    "send": SEND,
+    "relay": RELAY,
+    "deliver": "\n".join([OPEN, SEND, RELAY, "upstream> 250 Ok", "client<   250 Ok"]),
+    "quit": "client>   QUIT\nclient<   221 ...",
+}
 
 
 class Side:

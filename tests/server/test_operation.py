@@ -1,0 +1,202 @@
+"""Addresses, reloading, health, logs, and workers in trouble."""
+
+import json
+import os
+import pwd
+import re
+import signal
+import smtplib
+import socket
+import subprocess
+from collections import Counter
+from contextlib import ExitStack, closing, contextmanager
+from http.client import HTTPConnection
+from pathlib import Path
+
+import pytest
+
+from filterd import FilterdError
+from filterd.server.settings import load_settings
+from filterd.server.setup import LiveSetup
+from tests.support import needs
+from tests.support.mail import HAM, SPAM, fields, message
+from tests.support.next_server import next_server
+from tests.support.programs import HOST, SCRIPTS, running_daemon, smtp, wait_until
+
+# No known message does these to the real reader.
+TRAPS = """
+import os, signal, time
+from filterd.model.scoring import Model
+judge = Model.judge
+def trapped(model, message, *more):
+    if message.subject == "crash": os.kill(os.getpid(), signal.SIGKILL)
+    if message.subject == "block": time.sleep(600)
+    while message.subject == "spin": pass
+    return judge(model, message, *more)
+Model.judge = trapped
+"""
+
+
+@contextmanager
+def serving(folder, *flags):
+    """For a daemon whose log `running_daemon` cannot read. Yields that log's path."""
+    log = folder / "log"
+    command = [SCRIPTS / "filterd", "serve", "--state", folder / "state", *map(str, flags)]
+    with log.open("wb") as output, subprocess.Popen(command, stderr=output) as process:
+        try:
+            wait_until(lambda: process.poll() or "listening on" in log.read_text())
+            assert process.poll() is None, log.read_text()
+            yield log
+        finally:
+            process.terminate()
+
+
+def health(daemon, path):
+    with closing(HTTPConnection(HOST, daemon.metrics_port, timeout=30)) as connection:
+        connection.request("GET", path)
+        response = connection.getresponse()
+        return response.status, response.read().decode()
+
+
+def delivering_workers(daemon):
+    return [int(pid) for pid in re.findall(r"\[(\d+)\] INFO outcome", daemon.log)]
+
+
+@pytest.mark.parametrize(
+    ("flags", "advice"),
+    [
+        ({"refuse_above": 10}, "would bounce.*before-queue"),
+        ({"protocol": "lmtp", "position": "front"}, "LMTP comes after the queue"),
+        ({"pass_client": "proxy"}, "set position front"),
+        ({"listen": "[::]:25"}, "Set position front"),
+        ({"shadow": True, "tag_subject": "[SPAM]"}, "shadow only watches"),
+        ({"tag_subject": "a\r\nBcc: b"}, "one line"),
+        ({"tls_key": "key.pem"}, "Set tls_cert"),
+        ({"tls_cert": "absent.pem"}, "absent.pem.*No such file"),
+        ({"tls_cert": __file__}, "PEM"),
+        ({"relay_tls_ca": "ca.pem"}, "Turn relay_tls on"),
+        ({"max_memory_bytes": 1000}, "Raise max_memory_bytes"),
+    ],
+)
+def test_settings_that_do_not_fit_say_how_to_mend_them(flags, advice):
+    with pytest.raises(FilterdError, match=advice):
+        LiveSetup(lambda: load_settings(flags))
+
+
+def test_a_unix_socket_is_served_again_after_a_restart_and_logs_are_json(tmp_path, sink):
+    path = tmp_path / "s"
+    flags = "--listen", f"unix:{path}", "--relay", f"{HOST}:{sink.port}", "--log-format", "json"
+    for _ in range(2):
+        with serving(tmp_path, *flags) as log, smtplib.LMTP(str(path), timeout=30) as client:
+            client.ehlo_msg = "EHLO"
+            client.sendmail('"a\\"b"@example.net', "b@example.org", SPAM)
+    [line] = [line for line in map(json.loads, log.read_text().splitlines()) if "outcome" in line]
+    assert (line["verdict"], line["score"], line["client"]) == ("spam", 1000, "unix")
+    assert line["from"] == '"a\\"b"@example.net'
+    assert len(sink.messages) == 2
+
+
+def test_sighup_applies_new_settings_and_refuses_bad_ones(tmp_path, sink):
+    def reload(text, words):
+        config.write_text(text)
+        daemon.process.send_signal(signal.SIGHUP)
+        wait_until(lambda: words in daemon.log)
+
+    def subject():
+        client.sendmail("a@example.net", "b@example.org", SPAM)
+        return fields(sink.messages[-1])["Subject"]
+
+    (config := tmp_path / "filterd.toml").touch()
+    with running_daemon(tmp_path, sink.port, "--config", config) as daemon:
+        with smtp(daemon.port) as client:
+            assert subject() == "Test"
+            reload('tag_subject = "[SPAM]"', "reloaded the settings")
+            wait_until(lambda: subject() == "[SPAM] Test")
+            reload("refuse_above = 9", "kept the old: refuse_above would bounce")
+            reload('user = "nobody"', "a change of user needs a restart")
+            assert subject() == "[SPAM] Test"
+        assert len(set(delivering_workers(daemon))) == 1
+
+
+def test_health_follows_the_workers_and_readiness_the_next_server(tmp_path):
+    is_down = []
+    with (
+        next_server(lambda _stage: is_down) as server,
+        running_daemon(tmp_path, server.port, "--worker-timeout", 2) as daemon,
+    ):
+        daemon.send(HAM)
+        wait_until(lambda: health(daemon, "/readyz") == (200, "ok\n"))
+        is_down.append(True)
+        assert health(daemon, "/readyz") == (503, "the next server hung up\n")
+        assert health(daemon, "/healthz")[0] == 200
+        is_down.clear()
+        daemon.process.send_signal(signal.SIGSTOP)
+        try:
+            os.kill(delivering_workers(daemon)[0], signal.SIGSTOP)
+            wait_until(lambda: health(daemon, "/healthz") == (503, "no worker is running\n"))
+        finally:
+            daemon.process.send_signal(signal.SIGCONT)
+        daemon.send(HAM)
+        assert "worker 1 is stuck" in daemon.log
+        assert health(daemon, "/healthz")[0] == 200
+
+
+def test_a_message_that_holds_or_kills_a_worker_gets_through(tmp_path, sink, monkeypatch):
+    def status():
+        return fields(sink.messages[-1])["X-Spam-Status"]
+
+    (tmp_path / "sitecustomize.py").write_text(TRAPS)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    with running_daemon(
+        tmp_path, sink.port, "--worker-timeout", 3, "--scan-timeout", 0.2
+    ) as daemon:
+        daemon.send(message(subject="spin"))
+        assert status().endswith("unscored=timeout")
+        for trap in ("crash", "block"):
+            with pytest.raises(smtplib.SMTPServerDisconnected):
+                daemon.send(b"Received: first attempt\r\n" + message(subject=trap))
+            daemon.send(b"Received: the second attempt\r\n" + message(subject=trap))
+            assert status().endswith("unscored=crash")
+        daemon.send(SPAM)
+        assert status().startswith("Yes")
+    assert len(sink.messages) == 4
+
+
+def test_two_workers_share_a_burst_of_lasting_connections(tmp_path, sink):
+    with running_daemon(tmp_path, sink.port, "--workers", 2) as daemon, ExitStack() as stack:
+        wait_until(lambda: daemon.send(HAM) or len(set(delivering_workers(daemon))) == 2)
+        clients = [stack.enter_context(smtplib.SMTP(local_hostname="a.test")) for _ in range(100)]
+        for client in clients:
+            client.sock = socket.create_connection((HOST, daemon.port), 30)
+        for client in clients:
+            client.getreply(), client.sendmail("a@example.net", "b@example.org", HAM)
+        shares = Counter(delivering_workers(daemon)[-100:])
+    assert max(shares.values()) <= 70
+
+
+def test_a_loop_made_by_a_reload_is_cut_at_the_greeting(tmp_path, sink):
+    (config := tmp_path / "filterd.toml").write_text(f'relay = "{HOST}:{sink.port}"')
+    with serving(tmp_path, "--config", config, "--listen", f"{HOST}:0") as log:
+        pid, port = re.search(r"\[(\d+)\] INFO listening on \S+:(\d+),", log.read_text()).groups()
+        config.write_text(f'relay = "{HOST}:{port}"')
+        os.kill(int(pid), signal.SIGHUP)
+
+        def greeting():
+            with smtp(int(port)) as client:
+                return client.ehlo()[0]
+
+        wait_until(lambda: greeting() == 451)
+        assert "is this filterd itself" in log.read_text()
+
+
+def test_root_is_dropped_and_the_state_is_the_users(sink):
+    needs.root("to give it up")
+    nobody = pwd.getpwnam("nobody")
+    with needs.open_folder() as folder, running_daemon(folder, sink.port, "--user", "nobody") as d:
+        d.send(SPAM)
+        for pid in (d.process.pid, *d.children()):
+            status = Path(f"/proc/{pid}/status").read_text()
+            assert "Uid:" + f"\t{nobody.pw_uid}" * 4 in status
+            assert f"Groups:\t{nobody.pw_gid} \n" in status
+        assert {path.owner() for path in (d.state, *d.state.rglob("*"))} == {"nobody"}
+    assert fields(sink.messages[0])["X-Spam-Flag"] == "YES"
