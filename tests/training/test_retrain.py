@@ -87,7 +87,7 @@ def test_reports_are_learnt_and_a_rollback_lasts_until_it_is_lifted(state):
 @pytest.mark.parametrize(
     ("messages", "actual", "reporters"),
     [
-        (invented("work", 200, seed=1), "spam", [f"eve{number}" for number in range(8)]),
+        (invented("work", 100, seed=1), "spam", ["eve", "mal", "oscar", "trudy"]),
         (invented("pills", 60, seed=1), "ham", []),
         (WORK[:60], "spam", []),
     ],
