@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test soak fuzz pins
+.PHONY: demo test soak fuzz image pins
 
 demo: .venv/.runtime
 	$(BIN)/filterd demo
@@ -21,6 +21,10 @@ soak: .venv/.dev
 FUZZ_SECONDS ?= 600
 fuzz: .venv/.dev
 	FUZZ_SECONDS=$(FUZZ_SECONDS) $(BIN)/pytest tests/fuzz
+
+# The Dockerfile's steps in a fresh Debian root. It needs root, debootstrap and the network.
+image:
+	nice -n 19 $(PYTHON) tests/image.py
 
 # Pin the newest versions that pyproject.toml allows. Run it with the oldest supported Python.
 pins:

@@ -9,9 +9,11 @@ from pathlib import Path
 
 from filterd.doctor.finding import Finding
 from filterd.errors import FilterdError
+from filterd.feedback.keys import Keyring
 from filterd.feedback.overlay import load_overlay
 from filterd.model.file import load_model
 from filterd.model.scoring import GTUBE, STARTER_LEARNER
+from filterd.protocols.filtering import filter_message
 from filterd.server.settings import Settings
 from filterd.state import State
 
@@ -75,10 +77,12 @@ def check_model(settings: Settings) -> Iterator[Finding]:
         yield Finding("note", "model", f"the starter misses much spam. {advice}")
     else:
         yield Finding("ok", "model", f"{model.id} ({model.learner})")
-    plain = model.score(TEST_MESSAGE.replace(GTUBE.encode(), b"Shall we meet on Friday?"))
-    spam = model.score(TEST_MESSAGE)
-    scores = f"GTUBE scores {spam.rounded_score}, a short note {plain.rounded_score}"
-    yield Finding("ok", "scoring", scores)
+    # Not GTUBE, which never reaches the model. The key signs nothing that is kept.
+    plain = TEST_MESSAGE.replace(GTUBE.encode(), b"Shall we meet on Friday?")
+    if filter_message(plain, model, Keyring({"test": bytes(32)})).verdict:
+        yield Finding("ok", "scoring", "a test message was scored and stamped")
+    else:
+        yield Finding("FAULT", "scoring", "it failed on a test message. Train the model again.")
 
 
 def _owner(path: Path) -> str | None:

@@ -8,7 +8,8 @@ from contextlib import contextmanager
 
 from tests.support import needs
 from tests.support.docs import doc_block
-from tests.support.programs import HOST, PROJECT, free_port, running_daemon, wait_until
+from tests.support.exim import running_exim
+from tests.support.programs import HOST, PROJECT, free_port, running_daemon, smtp, wait_until
 
 ALL_OPTIONS = 0x1FFFFF
 
@@ -101,3 +102,22 @@ def running(command, is_ready, **options):
             yield process
         finally:
             process.terminate()
+
+
+def exim_by_spamd(port):
+    main = doc_block("exim spamd").replace("783", str(port))
+    return running_exim(main=main, data_acl=(PROJECT / "deploy/exim/spamd.acl").read_text())
+
+
+def exim_by_proxy(port):
+    router, transport = (PROJECT / f"deploy/exim/proxy.{part}" for part in ("router", "transport"))
+    transports = transport.read_text().replace("10025", str(port))
+    return running_exim(
+        main=doc_block("exim proxy"), routers=router.read_text(), transports=transports
+    )
+
+
+def send_from_outside(port, raw, sender="sender@example.net", to="office@example.org"):
+    """From an address that the server does not take for its own."""
+    with smtp(port, source_address=("127.0.0.3", 0)) as client:
+        client.sendmail(sender, to, raw)
