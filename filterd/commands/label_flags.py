@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from filterd.commands.flags import add_settings
+from filterd.commands.folder_flags import add_folder_flags
 from filterd.errors import FilterdError
 from filterd.server.settings import Settings
 from filterd.state import State
@@ -89,16 +90,5 @@ def _describe_sweep(sweep: ArgumentParser) -> None:
         sweep.add_argument(
             flag, type=float, default=default, metavar="N", help=f"{meaning} (default: {default})"
         )
-    for kind, meaning in (
-        ("junk", "holds spam"),
-        ("good", "holds good mail"),
-        ("skip", "is left out"),
-    ):
-        sweep.add_argument(
-            f"--{kind}-folder",
-            action="append",
-            default=[],
-            metavar="NAME",
-            help=f"a folder that {meaning}",
-        )
+    add_folder_flags(sweep)
     add_settings(sweep, "state", "imap_password_file", "imap_ca_file")

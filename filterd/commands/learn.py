@@ -11,7 +11,7 @@ from pathlib import Path
 from filterd.commands.inputs import note, read_inputs
 from filterd.errors import FilterdError
 from filterd.feedback.client import LearnServer, UnreachedError
-from filterd.feedback.labels import OPERATOR
+from filterd.feedback.labels import OPERATOR, reporter_name
 from filterd.feedback.report import Report
 from filterd.feedback.spool import count_waiting, drain, spool_beside, spool_report
 from filterd.feedback.stamp import written_stamps
@@ -36,9 +36,10 @@ def run(arguments: Namespace) -> None:
         return
     if arguments.reporter is not None and not arguments.reporter.strip():
         raise FilterdError("--reporter is empty. Give a name, or leave it out to be the operator.")
+    reporter = reporter_name(arguments.reporter or OPERATOR)
     messages = map(_whole, read_inputs(arguments.paths))
     reports = (
-        (message.origin, Report(message.raw, arguments.actual, arguments.reporter or OPERATOR))
+        (message.origin, Report(message.raw, arguments.actual, reporter))
         for message in (_unwrapped(messages) if arguments.unwrap else messages)
     )
     outcomes = _send(reports, server, settings) if server else _record(reports, settings.state)

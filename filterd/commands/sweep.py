@@ -5,6 +5,7 @@ from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
 
+from filterd.commands.folder_flags import overrides_from
 from filterd.commands.inputs import note
 from filterd.commands.label_flags import owned_state
 from filterd.errors import FilterdError
@@ -13,7 +14,7 @@ from filterd.feedback.store import open_store
 from filterd.feedback.sweeping import Sighting, sweep
 from filterd.mailboxes.accounts import Credentials
 from filterd.mailboxes.folders import Flags, Folder
-from filterd.mailboxes.roles import Overrides, Role
+from filterd.mailboxes.roles import Role
 from filterd.mailboxes.stored import Skipped
 from filterd.mailboxes.walker import open_mailbox
 from filterd.server.settings import Settings, load_settings
@@ -47,7 +48,7 @@ def _sightings(
     arguments: Namespace, settings: Settings, passed: Counter[str]
 ) -> Iterator[Sighting]:
     credentials = Credentials(settings.imap_password_file, settings.imap_ca_file)
-    overrides = Overrides(arguments.junk_folder, arguments.good_folder, arguments.skip_folder)
+    overrides = overrides_from(arguments)
     ages = arguments.min_age_hours * 3600, arguments.days * DAY
     for location in arguments.mailboxes:
         with open_mailbox(location, credentials, overrides) as mailbox:

@@ -55,7 +55,7 @@ class LearnServer:
                     f"cannot trust {self}: {doubt}. Check its name and --learn-ca."
                 ) from None
             raise UnreachedError(f"cannot reach {self}: {error.strerror or error}") from None
-        except ValueError:
+        except (msgspec.DecodeError, UnicodeError):
             raise UnreachedError(f"{self} gave no answer") from None
         if answer.status == "later":
             raise UnreachedError(f"{self} cannot take it: {answer.text.rstrip('.')}")

@@ -24,5 +24,5 @@ def read_retraining(path: Path) -> Retraining:
         return msgspec.json.decode(path.read_bytes(), type=Retraining)
     except FileNotFoundError:
         return Retraining()
-    except ValueError as error:
+    except (msgspec.DecodeError, UnicodeError) as error:
         raise FilterdError(f"{path} is damaged: {error}. Remove it.") from None

@@ -2,6 +2,7 @@
 
 import logging
 import mmap
+import sys
 import threading
 import time
 from collections import Counter
@@ -56,6 +57,8 @@ class Keeper:
 
     def run(self, counters: Counters, watch: ModelWatch, carry_on: Callable[[], bool]) -> None:
         if self._listener:
+            # Each system call of a report would wait 5 ms for the thread that builds the overlay.
+            sys.setswitchinterval(0.0002)
             self._listener.start(self._record)
         due, is_wanted = 0.0, True
         while is_wanted:

@@ -49,6 +49,12 @@ class ReportListener:
                 )
             self._token = read_token(settings.learn_token_file)
             self._tls = server_tls(settings.learn_cert, settings.learn_key)
+        try:
+            self._group_id = grp.getgrnam(self._group).gr_gid if self._group else None
+        except KeyError:
+            raise FilterdError(
+                f"there is no group {self._group}. Add it, or pass another --learn-group."
+            ) from None
         self.socket = listen(address, "--learn-listen", self._group or _own_group())
         if address.path and not self._group:
             Path(address.path).chmod(0o600)
@@ -57,7 +63,7 @@ class ReportListener:
         """As the daemon's own user."""
         if self.spool:
             try:
-                make_shared_spool(self.spool, grp.getgrnam(self._group)[2] if self._group else None)
+                make_shared_spool(self.spool, self._group_id)
             except OSError as error:
                 raise FilterdError(
                     f"cannot make the spool {self.spool}: {error.strerror}. The daemon's user must"

@@ -169,6 +169,7 @@ def test_every_worker_and_check_follow_reports_and_their_undoing(tmp_path, sink)
         wait_until(lambda: all("reported=spam" in status for status in statuses()), 10)
         assert statuses().pop().startswith("Yes, score=6.0")
         assert check("--state", daemon.state, stdin=COPY)[0]["score"] == 6
+        assert "reported as spam" in run("filterd", "explain", "--state", daemon.state, stdin=COPY)
         named = "--model", STARTER_PATH
         assert not check("--state", daemon.state, *named, stdin=COPY)[0]["spam"]
         run("filterd", "forget", "--reporter", "Bob", "--state", daemon.state)

@@ -3,15 +3,22 @@
 import grp
 import pwd
 import shutil
+import subprocess
+import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 from tests.support import needs
 from tests.support.docs import doc_block, replaced, run_shell
 from tests.support.dovecot import running_dovecot
-from tests.support.programs import PROJECT, SCRIPTS
+from tests.support.programs import PROJECT
 
 # The tests add no group to the system. The mail user is not in this one, but for Dovecot's grant.
 GROUP = "mail"
+_LIST_IMPORTS = """import sys, filterd.commands.main, filterd.commands.learn
+for name, module in list(sys.modules.items()):
+    if name.isidentifier() and name not in sys.stdlib_module_names and module.__spec__:
+        print(*module.__spec__.submodule_search_locations or [module.__file__], sep="\\n")"""
 
 
 @contextmanager
@@ -23,7 +30,7 @@ def reporting_dovecot(settings=""):
         places = {
             "/etc/dovecot": root / "etc",
             "/var/spool/filterd": root / "spool",
-            "/opt/filterd/bin": SCRIPTS,
+            "/opt/filterd/bin": _install_for_all(root / "library"),
             "-o filterd": f"-o {own.pw_name}",
             "-g filterd ": f"-g {grp.getgrgid(own.pw_gid).gr_name} ",
             "-g filterd-learn": f"-g {GROUP}",
@@ -41,6 +48,19 @@ def reporting_dovecot(settings=""):
             yield dovecot, root / "filterd.toml"
             errors = [line for line in dovecot.log.splitlines() if "Error" in line]
             assert all("The report waits in" in line for line in errors), errors
+
+
+def _install_for_all(folder):
+    """Copy `filterd` and what `learn` imports: the mail user may be shut out of the checkout."""
+    folder.mkdir()
+    paths = subprocess.check_output([sys.executable, "-c", _LIST_IMPORTS], text=True).splitlines()
+    subprocess.run(["cp", "-rL", *paths, folder], check=True)
+    shutil.copy(folder / "filterd/__main__.py", folder)
+    (programs := folder / "programs").mkdir()
+    python = Path(sys.executable).resolve()
+    (programs / "filterd").write_text(f'#!/bin/sh\nexec {python} -S {folder} "$@"\n')
+    (programs / "filterd").chmod(0o755)
+    return programs
 
 
 def act(client, folder, subject, *command):
