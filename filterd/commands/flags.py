@@ -50,6 +50,7 @@ _FLAGS = {
     "allow": ("SENDERS", "addresses and domains that are never spam, if DKIM or DMARC passed"),
     "block": ("SENDERS", "addresses and domains that are always spam"),
     "domains": ("TABLE", "policies by recipient domain, in TOML"),
+    "max_header_bytes": ("N", "the most that may stand above a message's first empty line"),
     "max_memory_bytes": ("N", "the most mail that is held at once"),
     "max_command_bytes": ("N", "the longest command"),
     "max_recipients": ("N", "recipients of one message"),

@@ -165,7 +165,9 @@ class Session(asyncio.Protocol):
             secured = await self._loop.start_tls(
                 self.transport, self, context, server_side=True, ssl_handshake_timeout=seconds
             )
-        except BaseException:
+        except BaseException as error:
+            if isinstance(error, OSError):
+                log.warning("TLS with %s failed: %r", self.client, error)
             # The loop has taken the transport from us, and will not say that it is lost.
             self.connection_lost(None)
             raise
@@ -249,10 +251,11 @@ class Session(asyncio.Protocol):
         self.received += data
         if self._waiter and not self._waiter.done() and not self._is_congested:
             self._waiter.set_result(None)
-        elif len(self.received) > _BACKLOG_BYTES:
+        if len(self.received) > _BACKLOG_BYTES:
+            # Until more is asked for, this counts against max_memory_bytes.
             self.transport.pause_reading()
-            more, self._backlog = len(self.received) - self._backlog, len(self.received)
-            total = self.site.occupancy.add_bytes(more)
+            self._backlog += len(data)
+            total = self.site.occupancy.add_bytes(len(data))
             if total > self.limits.max_memory_bytes and not self.is_busy:
                 self.hang_up("max_memory_bytes")
 

@@ -73,5 +73,8 @@ def _signature(path: Path) -> tuple[int, int, int] | None:
 
 def _warmed_up(model: Model) -> Model:
     """What scoring imports on first use must not count against a message's scan_timeout."""
-    model.score("Content-Type: text/html\n\n<a href=http://example.org>Grüße</a>".encode())
+    try:
+        model.score("Content-Type: text/html\n\n<a href=http://example.org>Grüße</a>".encode())
+    except Exception as error:
+        raise FilterdError(f"the model {model.id} cannot score: {error!r}.") from None
     return model

@@ -72,6 +72,7 @@ class Settings(msgspec.Struct, frozen=True):
     block: Senders = Senders()
     domains: Domains | None = None
     max_message_bytes: Count = 100 * 1024 * 1024
+    max_header_bytes: Count = 12 * 1024 * 1024
     max_memory_bytes: Count = 256 * 1024 * 1024
     # Exim would read what follows 16 KiB as another command.
     max_command_bytes: Annotated[int, Meta(ge=512, le=16000)] = 8192

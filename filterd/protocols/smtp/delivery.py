@@ -64,12 +64,9 @@ async def deliver(
     answer(replies[-1])
 
 
-def too_large(options: ProxyOptions) -> bytes:
-    status = b"552 5.3.4" if options.may_refuse else b"452 4.3.4"
-    return b"%s Message exceeds filterd's max_message_bytes (%d)" % (
-        status,
-        options.max_message_bytes,
-    )
+def too_large(options: ProxyOptions, setting: str = "max_message_bytes") -> bytes:
+    status = "552 5.3.4" if options.may_refuse else "452 4.3.4"
+    return f"{status} Message exceeds filterd's {setting} ({getattr(options, setting)})".encode()
 
 
 def _obstacle(
@@ -79,7 +76,10 @@ def _obstacle(
         return "oversize", too_large(options)
     if data.is_dropped:
         return "overloaded", b"452 4.3.1 filterd's max_memory_bytes is reached, try again later"
-    hops = message.count(b"\nReceived:", 0, first_empty_line(message))
+    # All of the header must be searched for forged fields, so this bounds the time that it takes.
+    if (header_bytes := first_empty_line(message)) > options.max_header_bytes:
+        return "oversize", too_large(options, "max_header_bytes")
+    hops = message.count(b"\nReceived:", 0, header_bytes)
     if hops + message.startswith(b"Received:") > options.max_hops:
         status = b"554 5.4.6" if options.may_refuse else b"451 4.4.6"
         return "looping", status + b" Mail loop: more Received fields than filterd's max_hops"
