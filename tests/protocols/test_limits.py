@@ -102,7 +102,7 @@ def test_many_large_messages_at_once_are_deferred_and_leave_room_for_small_ones(
     with ExitStack() as stack:
         clients = [stack.enter_context(in_data(daemon.port)) for _ in range(12)]
         for client in clients:
-            client.send(b"x" * 49_000_000)
+            client.send(HAM + b"x" * 49_000_000)
         assert resident_bytes(daemon) < CAP - 100_000_000
         assert still_serves(daemon, sink)
         codes = [(client.send("\r\n.\r\n"), client.getreply()[0])[1] for client in clients]
