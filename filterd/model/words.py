@@ -10,6 +10,7 @@ import numpy as np
 from msgspec import Meta
 from numpy.typing import NDArray
 
+from filterd.message.reader import Message
 from filterd.model.cleaning import Cleaning, clean_words
 from filterd.model.hashing import buckets
 from filterd.model.stemming import Stemmer, check_language, stemming
@@ -46,6 +47,10 @@ class Words(Cleaning, frozen=True, dict=True):
     def prepare(self) -> None:
         """Load what the first message would wait for. Raise FilterdError if it is missing."""
         terms("<p>ready", self)
+
+
+def message_terms(message: Message, words: Words) -> list[str]:
+    return terms(f"{message.subject} {message.text[:FIRST_CHARACTERS]}"[:FIRST_CHARACTERS], words)
 
 
 def terms(text: str, words: Words) -> list[str]:
