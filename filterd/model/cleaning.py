@@ -26,6 +26,8 @@ class Cleaning(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def clean_words(text: str, cleaning: Cleaning) -> list[str]:
+    # A lone surrogate would stop the libraries that come after.
+    text = text.encode(errors="replace").decode()
     if cleaning.strip_html and _MARKUP.search(text):
         text = _without_markup(text)
     if cleaning.strip_urls:
@@ -44,5 +46,4 @@ def _without_markup(text: str) -> str:
     from bs4 import BeautifulSoup
 
     # With a tag in front, Beautiful Soup does not warn of a text that looks like a URL or XML.
-    markup = "<body>" + text.encode(errors="replace").decode()
-    return BeautifulSoup(markup, "lxml").get_text(" ")
+    return BeautifulSoup("<body>" + text, "lxml").get_text(" ")

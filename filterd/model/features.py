@@ -18,6 +18,7 @@ from filterd.model.hashing import (
 from filterd.model.recipe import Block, Recipe, Source
 from filterd.model.signals import fired_signals
 from filterd.model.sources import RUNNING_TEXT, read_source
+from filterd.model.words import message_terms, word_rows
 
 # A feature is its row in the model and, in the low bits, the stage at which it first occurs.
 Features = NDArray[np.uint32]
@@ -39,7 +40,9 @@ class Cut(NamedTuple):
 
 
 def extract(message: Message, recipe: Recipe) -> Features:
-    """Sorted, and each row once."""
+    """Sorted, and each row once. A classic recipe gives plain rows instead: see `word_rows`."""
+    if recipe.words:
+        return word_rows(message_terms(message, recipe.words), recipe.words)
     pieces = [cut.features.ravel() for cut in cuts(message, recipe)]
     if recipe.signals:
         fired = fired_signals(message)

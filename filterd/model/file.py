@@ -46,9 +46,13 @@ def load_model(path: str | os.PathLike[str] = STARTER_PATH) -> Model:
         if found.hexdigest() != checksum:
             raise ValueError("it is damaged or cut short. Restore it, or train it again")
         description = _decode_description(text)
+        if description.recipe.words:
+            description.recipe.words.prepare()
         return Model(checksum[:_ID_LENGTH], description, _decode_table(arrays, description))
     except OSError as error:
         raise FilterdError(f"cannot read the model {path}: {error.strerror}.") from None
+    except FilterdError as error:
+        raise FilterdError(f"cannot use the model {path}: {error}") from None
     except ValueError as error:
         raise FilterdError(f"cannot use the model {path}: {error}.") from None
 

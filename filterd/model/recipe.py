@@ -6,6 +6,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from filterd.model.words import Words
+
 GramLength = Annotated[int, Meta(ge=1, le=8)]
 
 # model/sources.py says what each one holds.
@@ -24,11 +26,19 @@ class Block(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Recipe(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True, dict=True):
-    """The model's rows are those of each block in turn, then one for each signal."""
+    """The model's rows are those of each block in turn, then one for each signal.
+
+    A classic recipe has `words` in their place.
+    """
 
     blocks: Annotated[tuple[Block, ...], Meta(max_length=16)] = ()
     signals: tuple[str, ...] = ()
     trusted_authserv_id: str | None = None
+    words: Words | None = None
+
+    def __post_init__(self) -> None:
+        if self.words and (self.blocks or self.signals):
+            raise ValueError("a recipe of words has no blocks or signals")
 
     @cached_property
     def starts(self) -> list[int]:
@@ -37,7 +47,7 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
 
     @property
     def rows(self) -> int:
-        return self.starts[-1] + len(self.signals)
+        return self.words.rows if self.words else self.starts[-1] + len(self.signals)
 
 
 DEFAULT_RECIPE = Recipe(

@@ -12,6 +12,7 @@ from filterd.message.reader import Message, read_message
 from filterd.model.features import STAGE_BITS, STAGES, Features, extract
 from filterd.model.recipe import Recipe
 from filterd.model.verdict import Calibration, Verdict
+from filterd.model.words import word_sum
 
 GTUBE = "XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X"
 STARTER_LEARNER = "starter"
@@ -40,6 +41,8 @@ class Description(Struct, frozen=True, omit_defaults=True):
     floors: tuple[NotNegative, ...] = ()
     opening_discount: NotNegative | None = None
     blend: dict[str, float] = {}
+    # How a classic recipe was trained, so that retraining can do the same.
+    training: dict[str, str | int | bool | None] = {}
 
     def __post_init__(self) -> None:
         if len(self.floors) not in (0, len(self.recipe.blocks)):
@@ -80,10 +83,12 @@ class Model:
         return self.description.calibration.verdict(margin)
 
     def margin(self, features: Features) -> float:
+        if words := self.description.recipe.words:
+            return self.description.bias + word_sum(self.table, features, words)
         return self.read(features).margin
 
     def read(self, features: Features) -> Reading:
-        first_features, first_cells, floors, offsets = self._constants
+        first_features, first_cells, floors, offsets = self.constants
         # The sums of each block, and last of the signals, at each stage.
         edges = features.searchsorted(first_features)
         cells = first_cells.repeat(edges[1:] - edges[:-1])
@@ -98,7 +103,7 @@ class Model:
         return Reading(float(margins[stage]), stage, lengths[:, stage])
 
     @cached_property
-    def _constants(
+    def constants(
         self,
     ) -> tuple[Features, NDArray[np.intp], NDArray[np.float64], NDArray[np.float64]]:
         description = self.description

@@ -11,6 +11,8 @@ Stemmer = Literal["none", "porter", "snowball", "lemma"]
 # Anything longer is no word, and Porter's rules recurse once for each letter of "yyyy...".
 _LONGEST_WORD = 40
 _WORDS_REMEMBERED = 100_000
+# nltk imports these if it can, which takes seconds: a worker that did so would be taken for stuck.
+_OPTIONAL_FOR_NLTK = "scipy", "sklearn", "pandas"
 # Snowball names its languages, and simplemma takes their codes.
 _CODES = {
     "danish": "da",
@@ -49,7 +51,7 @@ def _load(stemmer: Stemmer, language: str) -> Callable[[str], str]:
     if stemmer == "lemma":
         simplemma = optional("a recipe with lemmas", "simplemma")
         return partial(simplemma.lemmatize, lang=_CODES[language])
-    nltk = optional("a recipe with stems", "nltk.stem")
+    nltk = optional("a recipe with stems", "nltk.stem", without=_OPTIONAL_FOR_NLTK)
     stem: Callable[[str], str] = (
         nltk.PorterStemmer() if stemmer == "porter" else nltk.SnowballStemmer(language)
     ).stem

@@ -17,6 +17,8 @@ from filterd.model.stemming import Stemmer, check_language, stemming
 
 FIRST_CHARACTERS = 16_000
 
+Weights = NDArray[np.complex64]
+
 
 class Words(Cleaning, frozen=True, dict=True):
     """With `hash_bits`, words are hashed. Without, training fills in the `vocabulary`."""
@@ -65,7 +67,7 @@ def terms(text: str, words: Words) -> list[str]:
 def word_rows(found: list[str], words: Words) -> NDArray[np.uint32]:
     """Sorted. Unless the weighting is binary, a row stands as often as its word."""
     if words.hash_bits:
-        hashes = [zlib.crc32(term.encode(errors="replace")) for term in found]
+        hashes = [zlib.crc32(term.encode()) for term in found]
         rows = buckets(np.array(hashes, np.uint64), words.hash_bits).astype(np.uint32)
     else:
         places = words.places
@@ -73,10 +75,24 @@ def word_rows(found: list[str], words: Words) -> NDArray[np.uint32]:
     return np.unique(rows) if words.weighting == "binary" else np.sort(rows)
 
 
-def word_sum(table: NDArray[np.complex64], features: NDArray[np.uint32], words: Words) -> float:
-    """The margin less the bias. Only TF-IDF is normalised."""
+def word_sum(table: Weights, features: NDArray[np.uint32], words: Words) -> float:
+    """The margin less the bias."""
+    return float(_pulls(table, features, words)[1].sum())
+
+
+def word_pulls(table: Weights, message: Message, words: Words) -> dict[str, float]:
+    """Each word's part of that sum. Of words that hash alike, one stands for all."""
+    found = message_terms(message, words)
+    names = {row: term for term in set(found) for row in word_rows([term], words).tolist()}
+    rows, pulls = _pulls(table, word_rows(found, words), words)
+    return {names[row]: pull for row, pull in zip(rows.tolist(), pulls.tolist(), strict=True)}
+
+
+def _pulls(
+    table: Weights, features: NDArray[np.uint32], words: Words
+) -> tuple[NDArray[np.uint32], NDArray[np.float64]]:
     rows, counts = np.unique(features, return_counts=True)
     found = table.take(rows)
-    total = float(counts @ found.real)
-    squared_length = float(counts**2 @ found.imag) if words.weighting == "tfidf" else 1
-    return total / math.sqrt(squared_length) if squared_length else 0.0
+    # Only TF-IDF is normalised.
+    length = math.sqrt(counts**2 @ found.imag) if words.weighting == "tfidf" else 1
+    return rows, counts * found.real / (length or 1)

@@ -16,7 +16,8 @@ from filterd_training import report
 from filterd_training.corpus import in_time_order, without_duplicates
 from filterd_training.evaluation import score_all, tally, worst_mistakes
 from filterd_training.figures import measure
-from filterd_training.fitting import fit
+from filterd_training.lab.recipes import load_recipe
+from filterd_training.lab.serving import fit_recipe, require_servable
 from filterd_training.outputs import read_mail, require_writable, show
 from filterd_training.retraining.lessons import lessons_of
 from filterd_training.retraining.versions import activate_fitted
@@ -28,6 +29,8 @@ def run_fit(arguments: Namespace) -> None:
     if arguments.out and arguments.state:
         raise FilterdError("pass --out to write a file or --state to activate the model, not both.")
     settings = load_settings(vars(arguments))
+    recipe = load_recipe(arguments.recipe, settings.trusted_authserv_id)
+    require_servable(recipe)
     state = State(settings.state)
     # Find out now, not after minutes of training, that the model cannot be saved.
     if arguments.out:
@@ -40,9 +43,7 @@ def run_fit(arguments: Namespace) -> None:
             return
         offered = in_time_order(found.corpus())
     corpus = without_duplicates(offered)
-    fitted = fit(
-        corpus, arguments.learner, settings.max_false_positive_rate, settings.trusted_authserv_id
-    )
+    fitted = fit_recipe(corpus, recipe, arguments.learner, settings.max_false_positive_rate)
     model_id, content = encode_model(fitted.description, fitted.table)
     if arguments.out:
         write_atomically(arguments.out, content)

@@ -7,6 +7,7 @@ from pathlib import Path
 from filterd.commands import failures
 from filterd.commands.flags import add_labelled_paths, add_path_list, add_settings, add_version
 from filterd_training.audit.flags import add_audit_flags
+from filterd_training.lab import flags as lab
 from filterd_training.learners import LEARNERS
 from filterd_training.retraining.flags import add_retraining_commands
 from filterd_training.sources.flags import SOURCE_SETTINGS, add_mailbox_flags
@@ -20,6 +21,8 @@ _MODULES = {
     "models": "retraining.commands",
     "rollback": "retraining.commands",
     "audit": "audit.command",
+    "compare": "lab.compare",
+    "export": "lab.export",
 }
 
 
@@ -41,7 +44,14 @@ def _parser() -> ArgumentParser:
     fit = commands.add_parser("fit", help="train a model, and make it the active one")
     _add_mail(fit)
     add_mailbox_flags(fit)
-    fit.add_argument("--learner", choices=LEARNERS, default="svm", help="(default: svm)")
+    fit.add_argument(
+        "--learner",
+        type=lab.servable_learner,
+        choices=LEARNERS,
+        default="svm",
+        help="(default: svm)",
+    )
+    lab.add_recipe(fit)
     fit.add_argument("--out", type=Path, metavar="FILE", help="write it here, not into the state")
     add_settings(fit, "max_false_positive_rate", "trusted_authserv_id", "state", *SOURCE_SETTINGS)
 
@@ -54,6 +64,13 @@ def _parser() -> ArgumentParser:
     audit = commands.add_parser("audit", help="set filterd beside a mailbox's present filter")
     _add_mail(audit)
     add_audit_flags(audit)
+
+    compare = commands.add_parser("compare", help="rank the classic classifiers on your mail")
+    _add_mail(compare)
+    lab.add_compare_flags(compare)
+    export = commands.add_parser("export", help="write a classifier as joblib, ONNX or C")
+    _add_mail(export)
+    lab.add_export_flags(export)
     return parser
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.naive_bayes import MultinomialNB
+from sklearn.naive_bayes import BernoulliNB, ComplementNB, MultinomialNB
 from sklearn.pipeline import Pipeline
 
 from filterd.message.reader import Message
@@ -33,6 +33,9 @@ class Extractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def __init__(self, recipe: Recipe) -> None:
         self.recipe = recipe
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
 
     def fit(self, messages: Iterable[Message], spam: Labels | None = None) -> Self:
         return self
@@ -132,6 +135,14 @@ def make_pipeline(recipe: Recipe, learner: str) -> Pipeline:
 
 def linear_form(learner: Any) -> tuple[Floats, float]:
     """The coefficients and bias of a fitted learner. For Naive Bayes they give the log odds."""
+    if isinstance(learner, BernoulliNB):
+        # These apply to a feature's presence, whatever its value.
+        absent = np.log1p(-np.exp(learner.feature_log_prob_))
+        ham, spam = learner.feature_log_prob_ - absent
+        return spam - ham, float(np.diff(learner.class_log_prior_ + absent.sum(axis=1))[0])
+    if isinstance(learner, ComplementNB):
+        ham, spam = learner.feature_log_prob_
+        return spam - ham, 0.0
     if isinstance(learner, MultinomialNB):
         (ham, spam), (ham_prior, spam_prior) = learner.feature_log_prob_, learner.class_log_prior_
         return spam - ham, float(spam_prior - ham_prior)

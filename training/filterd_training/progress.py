@@ -1,7 +1,9 @@
 """Progress bars, shown on a terminal only."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
 from rich.console import Console
@@ -12,9 +14,21 @@ from filterd.text import printable
 
 Item = TypeVar("Item")
 
+_shown = ContextVar("shown", default=True)
+
+
+@contextmanager
+def untracked() -> Iterator[None]:
+    """For work that is one step of another bar, maybe in another process."""
+    token = _shown.set(False)
+    try:
+        yield
+    finally:
+        _shown.reset(token)
+
 
 def track(items: Iterable[Item], description: str, total: int | None = None) -> Iterable[Item]:
-    if not sys.stderr.isatty():
+    if not (_shown.get() and sys.stderr.isatty()):
         yield from items
         return
     columns = "{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()

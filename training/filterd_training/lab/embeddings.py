@@ -1,0 +1,103 @@
+"""Dense vectors of meaning, for comparison. The daemon does not serve these."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from sklearn.preprocessing import normalize
+
+from filterd.errors import FilterdError
+from filterd.message.reader import Message
+from filterd.model.words import Words, message_terms
+from filterd_training.lab.steps import Step
+from filterd_training.pipeline import Floats, Labels
+
+_DIMENSIONS = 100
+# A small corpus needs many passes, and a large one cannot afford them.
+_WORDS_TO_TRAIN_ON = 3_000_000
+_FEWEST_EPOCHS, _MOST_EPOCHS = 5, 30
+
+_FILES = "onnx/model.onnx", "tokenizer.json"
+_MOST_TOKENS = 256
+_BATCH = 16
+
+
+class Word2VecAverage(Step):
+    """The mean of a message's word vectors, which are learnt from the training mail alone."""
+
+    def __init__(self, words: Words) -> None:
+        self.words = words
+
+    def fit(self, messages: Sequence[Message], spam: Labels | None = None) -> Self:
+        from gensim.models import Word2Vec
+
+        sentences = [message_terms(message, self.words) for message in messages]
+        if not (total := sum(map(len, sentences))):
+            raise ValueError("the recipe leaves no word to learn from")
+        epochs = min(max(_WORDS_TO_TRAIN_ON // total, _FEWEST_EPOCHS), _MOST_EPOCHS)
+        # One worker, or the result would differ from run to run.
+        self.vectors_ = Word2Vec(
+            sentences, vector_size=_DIMENSIONS, min_count=1, epochs=epochs, workers=1, seed=0
+        ).wv
+        return self
+
+    def transform(self, messages: Sequence[Message]) -> Floats:
+        means = np.zeros((len(messages), _DIMENSIONS))
+        for row, message in enumerate(messages):
+            if terms := message_terms(message, self.words):
+                means[row] = self.vectors_.get_mean_vector(terms, post_normalize=True)
+        return means
+
+
+class SentenceEmbedding(Step):
+    """A pretrained encoder's mean over tokens. `model` is a folder, or a name on Hugging Face."""
+
+    def __init__(self, model: str) -> None:
+        self.model = model
+
+    def fit(self, messages: Sequence[Message], spam: Labels | None = None) -> Self:
+        return self
+
+    def transform(self, messages: Sequence[Message]) -> Floats:
+        session, tokenizer = encoder(self.model)
+        texts = [f"{each.subject} {each.text[: 20 * _MOST_TOKENS]}".strip() for each in messages]
+        texts = [text.encode(errors="replace").decode() for text in texts]
+        # Texts of like length go together, so that little is padding.
+        order = np.argsort([len(text) for text in texts], kind="stable")
+        sums = []
+        for start in range(0, len(texts), _BATCH):
+            batch = tokenizer.encode_batch([texts[row] for row in order[start : start + _BATCH]])
+            ids = np.array([each.ids for each in batch], np.int64)
+            mask = np.array([each.attention_mask for each in batch], np.int64)
+            given = {"input_ids": ids, "attention_mask": mask, "token_type_ids": 0 * ids}
+            tokens = session.run(
+                None, {each.name: given[each.name] for each in session.get_inputs()}
+            )
+            sums.append((tokens[0] * mask[:, :, None]).sum(axis=1))
+        vectors: Floats = normalize(np.concatenate(sums))[np.argsort(order)]
+        return vectors
+
+
+@cache
+def encoder(model: str) -> tuple[Any, Any]:
+    from huggingface_hub import hf_hub_download
+    from onnxruntime import InferenceSession, SessionOptions
+    from tokenizers import Padding, Tokenizer, Truncation
+
+    options = SessionOptions()
+    options.intra_op_num_threads = 1  # The jobs already run side by side.
+    try:
+        is_folder = Path(model).is_dir()
+        network, vocabulary = (
+            str(Path(model, name)) if is_folder else hf_hub_download(model, name) for name in _FILES
+        )
+        session, tokenizer = InferenceSession(network, options), Tokenizer.from_file(vocabulary)
+    except Exception as error:  # None of the three libraries has a base class for its errors.
+        raise FilterdError(
+            f"cannot load the sentence model {model}: {str(error).partition(chr(10))[0]}"
+            f" Set sentence_model in a recipe to a folder that holds {' and '.join(_FILES)}."
+        ) from None
+    tokenizer.truncation, tokenizer.padding = Truncation(_MOST_TOKENS), Padding()
+    return session, tokenizer.compile()
