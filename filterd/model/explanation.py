@@ -18,6 +18,7 @@ from filterd.model.features import STAGE_BITS, STAGE_ENDS, STAGES, Cut, cuts, ex
 from filterd.model.recipe import Recipe
 from filterd.model.scoring import Model, is_gtube
 from filterd.model.sources import read_source
+from filterd.model.words import word_pulls
 
 _WORD = re.compile(rb"[^ ]+")
 _LINE = re.compile(rb"[^\n]+")
@@ -48,6 +49,10 @@ def explain(model: Model, message: Message) -> list[Reason]:
 
 def _pulls(model: Model, message: Message) -> Iterator[tuple[str, str, float]]:
     description, recipe = model.description, model.description.recipe
+    if recipe.words:
+        for term, pull in word_pulls(model.table, message, recipe.words).items():
+            yield "word", term, pull
+        return
     features = extract(message, recipe)
     reading = model.read(features)
     if reading.stage < STAGES - 1:
