@@ -89,7 +89,8 @@ def test_the_report_is_whole_private_and_keeps_text_as_text(command, rows, tmp_p
     assert "Left out svd / nb: it counts words" in output
     path = tmp_path / "filterd-compare.html"
     page = BeautifulSoup(path.read_text(), "lxml")
-    assert page.get_text().count(HOSTILE.replace("\x1b", "\\x1b")) == 2
+    assert page.get_text().count(HOSTILE.partition("\x1b")[0]) == 2
+    assert "\x1b" not in path.read_text()
     assert not page.select("script, i, [onerror], [href], :not(img)[src]")
     assert [image["src"][:19] for image in page.select("img")] == ["data:image/svg+xml;"] * 5
     assert path.stat().st_mode & 0o077 == 0
