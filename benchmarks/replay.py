@@ -18,7 +18,7 @@ from filterd.feedback.store import open_store
 from filterd.model.file import load_model
 from filterd.server.settings import Settings
 from filterd.state import State
-from filterd_training.corpus import LABELS, Example, gather, in_time_order
+from filterd_training.corpus import Example, gather, in_time_order
 from filterd_training.retraining.job import retrain
 
 USERS = 5
@@ -75,8 +75,7 @@ def spoil(state: State, mail: list[Example], options: argparse.Namespace, report
     origins = {example.origin for example in marked}
     other = [example for example in mail if example.origin not in origins]
     before = mistakes(state, other)
-    # Several stand for as many labels as get past the cap: each has few.
-    report(state, [(e, LABELS[True], f"mallory{n % reporters}") for n, e in enumerate(marked)])
+    report(state, [(e, "spam", f"mallory{n % reporters}") for n, e in enumerate(marked)])
     retrained(state, options.verbose)
     print(f"on other mail, before: {summary(before)}; after: {summary(mistakes(state, other))}")
 

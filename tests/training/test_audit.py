@@ -44,6 +44,10 @@ def test_filterds_own_fields_are_no_old_filters():
     assert read_verdicts(YES + b"X-Spam: Yes\r\nX-Spam-Filterd: v=1\r\n" + HAM) == {}
 
 
+def test_a_stray_verdict_from_elsewhere_is_no_old_filter():
+    assert find_old_filter([read_verdicts(YES + HAM), *[read_verdicts(HAM)] * 99]) is None
+
+
 def test_all_that_is_learnt_is_older_than_all_that_is_judged(tmp_path):
     write_maildir(tmp_path / "ham", invented("work", 200))
     write_maildir(tmp_path / "spam", invented("pills", 40), start=1_700_000_000 + 600 * 160)

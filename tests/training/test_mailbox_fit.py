@@ -29,8 +29,10 @@ def fitted(folder, *words):
 def fill(dovecot):
     with dovecot.imap(USER) as client:
         for folder, label in (("INBOX", "ham"), ("Junk", "spam")):
-            for raw in samples(label):
-                client.append(folder, r"(\Seen)", None, raw)
+            for number, raw in enumerate(samples(label)):
+                # Times are part of what is learnt from, so they must not be those of this run.
+                received = b"Received: by mx; Mon, 2 Mar 2026 12:%02d:00 +0000\n" % number
+                client.append(folder, r"(\Seen)", None, received + raw)
         client.append("Trash", None, None, invented("trash", 1)[0])
 
 

@@ -1,15 +1,20 @@
 import json
+import os
+import re
 import shutil
 import subprocess
+from argparse import Namespace
 from pathlib import Path
 
 import pytest
 
+from benchmarks import replay
 from filterd import load_model
 from filterd.feedback.labels import label_message
 from filterd.feedback.retraining import read_retraining
 from filterd.feedback.store import open_store
 from filterd.state import State
+from filterd_training.corpus import gather
 from filterd_training.retraining import job
 from filterd_training.retraining.promotion import Mistakes
 from filterd_training.retraining.versions import Versions
@@ -130,9 +135,9 @@ def test_the_cap_holds_for_a_users_own_junk_folder_and_for_a_trickle(tmp_path):
 
 
 def test_folders_that_were_emptied_or_moved_do_not_give_a_model(first, tmp_path):
-    mail = shutil.copytree(first / "Maildir", tmp_path / "Maildir")
+    mail = shutil.copytree(first / "Maildir", tmp_path / os.fsdecode(b"B\xfcro"))
     state = "--state", tmp_path / "state"
-    train("fit", "--ham", mail, "--spam", mail / ".Junk", *state)
+    train("fit", "--mailbox", mail, "--spam", mail / ".Junk", *state)
     for path in sorted(mail.glob(".Junk/cur/*"))[5:]:
         path.unlink()
     assert "only 5 spam" in training_refusal("retrain", *state)
@@ -204,6 +209,16 @@ def test_two_runs_do_not_collide_and_a_killed_one_harms_nothing(state):
 )
 def test_only_a_significant_and_material_loss_counts(worse, better, tolerated, is_worse):
     assert Mistakes(1000, 5, worse, better).is_worse(tolerated) == is_worse
+
+
+def test_a_replay_with_retraining_makes_fewer_mistakes(state, tmp_path, capsys):
+    loans = write_maildir(tmp_path / "loans", invented("loans", 40))
+    options = Namespace(retrainings=3, verbose=False)
+    replay.replay(state, gather([], [loans], []).examples, options, sweep=False)
+    output = capsys.readouterr().out
+    frozen, retrained = map(int, re.findall(r"(\d+) missed", output))
+    assert 0 < 2 * retrained <= frozen
+    assert "refused" not in output
 
 
 def test_the_documented_commands_run(state, tmp_path):

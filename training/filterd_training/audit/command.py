@@ -56,6 +56,8 @@ def _lines(findings: Findings) -> Iterator[str]:
             f"  {name:13} false positives {junked.count:,} of {junked.total:,},"
             f" missed spam {missed.count:,} of {missed.total:,}"
         )
+    if findings.unmarked:
+        yield f"{findings.unmarked:,} more have no old verdict, and count for neither filter."
     yield from findings.conclusions()
     if findings.old_filter:
         yield CAVEAT

@@ -53,7 +53,8 @@ def find_old_filter(mail: Sequence[Readings], wanted: str | None = None) -> OldF
     said = {name: [readings[name] for readings in mail if name in readings] for name in names}
     flagged = {name: [one for one in said[name] if one.spam] for name in names}
     name = max(names, key=lambda name: (len(flagged[name]), len(said[name])))
-    if not flagged[name] and 2 * len(said[name]) <= len(mail):
+    is_stray = 2 * len(said[name]) <= len(mail) and 50 * len(flagged[name]) <= len(mail)
+    if not said[name] or (is_stray and not wanted):
         return None
     return OldFilter(name, 2 * sum(one.bare for one in flagged[name]) > len(flagged[name]))
 

@@ -1,6 +1,7 @@
 """The models in a state directory, each with a record of what it was made from."""
 
 import fcntl
+import json
 import os
 import time
 from collections.abc import Iterator
@@ -98,18 +99,19 @@ def locked(path: Path, wait: bool) -> Iterator[None]:
 
 
 def _save(path: Path, value: object) -> None:
-    # MessagePack has bytes, and a file's name need not be text.
-    write_atomically(path, msgspec.msgpack.encode(value, enc_hook=os.fsencode), mode=0o600)
+    # Unlike msgspec's own, this encoder takes a file's name that is not UTF-8.
+    content = json.dumps(msgspec.to_builtins(value, enc_hook=str))
+    write_atomically(path, content.encode(), mode=0o600)
 
 
 def _load(path: Path, kind: type[Kept]) -> Kept | None:
     try:
-        return msgspec.msgpack.decode(path.read_bytes(), type=kind, dec_hook=_as_path)
+        return msgspec.convert(json.loads(path.read_bytes()), kind, dec_hook=_as_path)
     except FileNotFoundError:
         return None
-    except (msgspec.DecodeError, UnicodeError):
+    except ValueError:
         raise FilterdError(f"{path} is damaged. Remove it, and run filterd-train fit.") from None
 
 
 def _as_path(_kind: type, value: Any) -> Path:
-    return Path(os.fsdecode(value))
+    return Path(value)
