@@ -1,7 +1,6 @@
 """The milter's wire format: a length, a command letter, and data. No I/O happens here."""
 
 import struct
-from collections.abc import Iterator
 
 # Body chunks are at most 64 KiB. A field is as long as Postfix's header_size_limit allows.
 MAX_PACKET_BYTES = 2 * 1024 * 1024
@@ -18,19 +17,24 @@ class PacketReader:
 
     def __init__(self) -> None:
         self._buffer = bytearray()
+        self._needed = 0
 
-    def feed(self, block: bytes) -> Iterator[tuple[bytes, bytes]]:
-        buffer, start = self._buffer, 0
-        buffer += block
-        while start + _HEAD.size <= len(buffer):
-            length, command = _HEAD.unpack_from(buffer, start)
+    def feed(self, block: bytes) -> list[tuple[bytes, bytes]]:
+        self._buffer += block
+        if len(self._buffer) < self._needed:
+            return []
+        data, start, end, packets = bytes(self._buffer), 0, 0, []
+        while start + 5 <= len(data):
+            length, command = _HEAD.unpack_from(data, start)
             if not 0 < length <= MAX_PACKET_BYTES:
                 raise MilterError(f"a packet of {length} bytes: is the client a milter client?")
-            if (end := start + 4 + length) > len(buffer):
+            if (end := start + 4 + length) > len(data):
                 break
-            yield command, bytes(buffer[start + _HEAD.size : end])
+            packets.append((command, data[start + 5 : end]))
             start = end
-        del buffer[:start]
+        del self._buffer[:start]
+        self._needed = end - start
+        return packets
 
 
 def packet(command: bytes, data: bytes = b"") -> bytes:
@@ -38,8 +42,8 @@ def packet(command: bytes, data: bytes = b"") -> bytes:
 
 
 def strings(data: bytes, at_least: int = 0) -> list[bytes]:
-    *found, rest = data.split(b"\0")
-    if rest or len(found) < at_least:
+    found = data.split(b"\0")
+    if found.pop() or len(found) < at_least:
         raise MilterError("a packet was cut short")
     return found
 

@@ -44,6 +44,8 @@ class MilterSession(Session):
         self._options: int | None = None
         self._peer = Client()
         self._mail: Transaction | None = None
+        self._last_macros = b""
+        self._counted = 0
         self._is_overloaded = False
 
     async def converse(self) -> None:
@@ -53,9 +55,12 @@ class MilterSession(Session):
             while True:
                 replies: list[bytes] = []
                 for command, data in reader.feed(await self.read_block()):
+                    if command == b"D" and data == self._last_macros:
+                        continue  # Postfix repeats them before each field.
                     if command == b"Q":
                         return await self.send(b"".join(replies))
                     replies.append(self._take(command, data))
+                self._count_memory()
                 if reply := b"".join(replies):
                     await self.send(reply)
                 elif is_tcp and not self.transport.is_closing():
@@ -68,18 +73,19 @@ class MilterSession(Session):
         if self._options is None and command != b"O":
             raise MilterError("it did not begin by negotiating")
         match command:
+            case b"L":
+                name, value = strings(data, 2)[:2]
+                if not self._is_overloaded:
+                    self._transaction().add_field(name, value)
             case b"D":
+                self._last_macros = data
                 words = strings(data[1:])
                 for name, value in zip(words[::2], words[1::2], strict=False):
                     if (name := name.strip(b"{}")) in _MACROS:
                         self._peer.macros[name] = value[:256]
-            case b"L":
-                name, value, *_ = strings(data, 2)
-                if not self._is_overloaded:
-                    self._hold(self._transaction().add_field(name, value))
             case b"B":
                 if not self._is_overloaded:
-                    self._hold(self._transaction().add_body(data))
+                    self._transaction().add_body(data)
             case b"O":
                 return self._negotiate(data)
             case b"C":
@@ -93,15 +99,14 @@ class MilterSession(Session):
                 self._transaction().sender = _address(data)
             case b"R":
                 if not self._is_overloaded:
-                    self._transaction().recipients.append(_address(data))
-                    self._hold(len(data) + 64)
+                    self._transaction().add_recipient(_address(data))
             case b"E":
                 return self._finish(data)
             case b"A":
                 self._reset()
             case b"K":
                 self._reset()
-                self._peer = Client()
+                self._peer, self._last_macros = Client(), b""
             case _ if command not in _NO_REPLY:
                 raise MilterError(f"unknown command {command!r}")
         return _CONTINUE if _NO_REPLY.get(command, 0) & ~(self._options or 0) else b""
@@ -122,17 +127,20 @@ class MilterSession(Session):
             self.is_busy = True
         return self._mail
 
-    def _hold(self, count: int) -> None:
-        if not self.hold(count):
-            self._is_overloaded = True
+    def _count_memory(self) -> None:
+        if self._mail:
+            self._is_overloaded |= not self.hold(self._mail.held - self._counted)
+            self._counted = self._mail.held
 
     def _reset(self) -> None:
         self._mail, self.is_busy, self._is_overloaded = None, False, False
+        self._counted = 0
         self.release()
 
     def _finish(self, last_chunk: bytes) -> bytes:
         mail, peer = self._transaction(), self._peer
         mail.add_body(last_chunk)
+        self._count_memory()
         client = peer.address.decode(errors="replace")
         envelope = Envelope(
             client if _is_address(client) else self.client, mail.sender, mail.recipients

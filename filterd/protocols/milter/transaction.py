@@ -3,7 +3,6 @@
 import time
 from collections import Counter
 from dataclasses import dataclass, field
-from email.utils import formatdate
 
 from filterd.message.limits import MAX_SCANNED_BYTES
 from filterd.message.stamping import is_replaced
@@ -13,6 +12,7 @@ from filterd.protocols.milter.packets import field_packet
 
 # All that the reader looks at, even if every line end is CRLF. The server keeps the rest.
 _KEPT_BODY_BYTES = 2 * (MAX_SCANNED_BYTES + 1)
+_OBJECT_BYTES = 64
 _INSERT, _CHANGE = b"i", b"m"
 
 
@@ -34,7 +34,7 @@ class Client:
             *(self.helo, name, self.address, server),
             b"ESMTPS" if self.macros.get(b"tls_version") else b"ESMTP",
             self.macros.get(b"i", b"NOQUEUE"),
-            formatdate(time.time()).encode(),
+            time.strftime("%a, %d %b %Y %H:%M:%S %z").encode(),
         )
         return line.translate(None, b"\r\n") + b"\r\n"
 
@@ -44,28 +44,32 @@ class Transaction:
         """`gap` is the space after a colon, if the server takes it off and puts it back."""
         self.sender, self._gap = sender, gap
         self.recipients: list[str] = []
-        self.size = 0
+        # The message's size, and how much memory we need for it.
+        self.size = self.held = 0
         self._header, self._body = bytearray(), bytearray()
         self._suspects: list[bytes] = []
         self._subject: tuple[bytes, bytes] | None = None
 
-    def add_field(self, name: bytes, value: bytes) -> int:
-        """Like `add_body`, this returns how many more bytes are now held."""
+    def add_recipient(self, address: str) -> None:
+        self.recipients.append(address)
+        self.held += len(address) + _OBJECT_BYTES
+
+    def add_field(self, name: bytes, value: bytes) -> None:
         line = b"%s:%s%s\r\n" % (name, self._gap, value)
         self._header += line
         self.size += len(line)
+        self.held += len(line) + _OBJECT_BYTES
         lower = name.lower()
         if lower.startswith((b"x-spam", b"x-filterd")):
             self._suspects.append(lower)
         elif lower == b"subject" and not self._subject:
             self._subject = name, value
-        return len(line)
 
-    def add_body(self, chunk: bytes) -> int:
+    def add_body(self, chunk: bytes) -> None:
         self.size += len(chunk)
         kept = chunk[: _KEPT_BODY_BYTES - len(self._body)]
         self._body += kept
-        return len(kept)
+        self.held += len(kept)
 
     def message(self, client: Client) -> bytes:
         return b"".join((client.received_field(), self._header, b"\r\n", self._body))
