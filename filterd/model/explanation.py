@@ -57,7 +57,7 @@ def _pulls(model: Model, message: Message) -> Iterator[tuple[str, str, float]]:
     reading = model.read(features)
     if reading.stage < STAGES - 1:
         text = f"judged on its first {STAGE_ENDS[reading.stage]:,} bytes, as the rest is milder"
-        yield "opening", text, -(description.opening_discount or 0)
+        yield "opening", text, -description.opening_discounts[reading.stage]
     counted = features[features % STAGES <= reading.stage]
     for cut, length in zip(cuts(message, recipe), reading.lengths, strict=False):
         found, places = np.unique(cut.features, return_index=True)

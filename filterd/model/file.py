@@ -16,6 +16,7 @@ import numpy as np
 from filterd.errors import FilterdError
 from filterd.model.scoring import Description, Model, Table
 from filterd.model.signals import SIGNAL_NAMES
+from filterd.model.verdict import LARGEST
 from filterd_models import STARTER_PATH
 
 # Format 1 is format 2 without floors and openings.
@@ -82,7 +83,7 @@ def _decode_table(arrays: bytes, description: Description) -> Table:
     if not len(table) or len(arrays) != bitmap_bytes + np.count_nonzero(stored) * _ROW.itemsize:
         raise ValueError("its weights do not fit its recipe. Train it again")
     rows = np.frombuffer(arrays, _ROW, offset=bitmap_bytes)
-    if not np.isfinite(rows).all() or (rows.imag < 0).any():
+    if not (np.abs(rows.view("<f4")) <= LARGEST).all() or (rows.imag < 0).any():
         raise ValueError("its weights are not valid numbers. Train it again")
     table[stored.view(bool)] = rows
     return table

@@ -24,6 +24,10 @@ class Block(Struct, frozen=True, forbid_unknown_fields=True):
     gram_lengths: tuple[GramLength, GramLength] = (4, 4)
     weight: float = 1.0
 
+    def __post_init__(self) -> None:
+        if self.gram_lengths[0] > self.gram_lengths[1]:
+            raise ValueError("gram_lengths must go from the shortest to the longest")
+
 
 class Recipe(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True, dict=True):
     """The model's rows are those of each block in turn, then one for each signal.

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from filterd.message.reader import Message, read_message
 from filterd.model.features import STAGE_BITS, STAGES, Features, extract
 from filterd.model.recipe import Recipe
-from filterd.model.verdict import Calibration, Verdict
+from filterd.model.verdict import LARGEST, Bounded, Calibration, Verdict
 from filterd.model.words import word_sum
 
 GTUBE = "XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X"
@@ -20,26 +20,26 @@ STARTER_LEARNER = "starter"
 # A row is two float32: the feature's weight, and its share of its block's squared length. They
 # are held as one complex number, so that one gather and one sum serve both.
 Table = NDArray[np.complex64]
-NotNegative = Annotated[float, Meta(ge=0)]
+NotNegative = Annotated[float, Meta(ge=0, le=LARGEST)]
 
 
 class Description(Struct, frozen=True, omit_defaults=True):
     """All of a model but its table. `data`, `validation` and `blend` are for people to read.
 
     A block's entry in `floors` is added to its squared length, so that a few words cannot count
-    as much as a page. With an `opening_discount`, the margin is at least that of any opening of
-    the text, less the discount: that is all that appended text can take away.
+    as much as a page. The margin is at least that of the text up to any stage that has an entry in
+    `opening_discounts`, less that entry: so appended text can take little away.
     """
 
     learner: str
     recipe: Recipe
-    bias: float
+    bias: Bounded
     calibration: Calibration
     data: dict[str, int] = {}
     validation: dict[str, int | float] = {}
     max_false_positive_rate: float = 0.001
     floors: tuple[NotNegative, ...] = ()
-    opening_discount: NotNegative | None = None
+    opening_discounts: Annotated[tuple[NotNegative, ...], Meta(max_length=STAGES - 1)] = ()
     blend: dict[str, float] = {}
     # How a classic recipe was trained, so that retraining can do the same.
     training: dict[str, str | int | bool | None] = {}
@@ -111,9 +111,9 @@ class Model:
         # An empty block must come to 0, not to 0 / 0.
         floors = np.full((len(rows) - 1, 1), np.finfo(float).tiny)
         floors[: len(description.floors), 0] += description.floors
-        discount = description.opening_discount
-        offsets = np.full(STAGES, description.bias - (np.inf if discount is None else discount))
-        offsets[-1] = description.bias
+        discounts = np.append(np.full(STAGES - 1, np.inf), 0)
+        discounts[: len(description.opening_discounts)] = description.opening_discounts
+        offsets = description.bias - discounts
         first_features = np.array([row << STAGE_BITS for row in rows], np.uint32)
         return first_features, np.arange(len(floors)) * STAGES, floors, offsets
 

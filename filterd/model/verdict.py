@@ -2,14 +2,18 @@
 
 import math
 from dataclasses import dataclass
+from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from filterd.message.stamping import Field
 
 THRESHOLD = 5.0
 CERTAIN = 15.0
 _MAX_STARS = 50
+# No number in a model file is larger, so that no score can overflow.
+LARGEST = 1e9
+Bounded = Annotated[float, Meta(ge=-LARGEST, le=LARGEST)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,13 +39,13 @@ class Verdict:
 class Calibration(Struct, frozen=True, forbid_unknown_fields=True):
     """From a learner's margin to a verdict. `threshold` and `certain` are margins."""
 
-    threshold: float
-    certain: float
-    log_odds_slope: float
-    log_odds_intercept: float
+    threshold: Bounded
+    certain: Bounded
+    log_odds_slope: Bounded
+    log_odds_intercept: Bounded
 
     def __post_init__(self) -> None:
-        if not self.certain > self.threshold:
+        if not self.certain > self.threshold + 1 / LARGEST:
             raise ValueError("certain must lie above threshold")
 
     def verdict(self, margin: float) -> Verdict:
@@ -60,7 +64,7 @@ def verdict_fields(verdict: Verdict, model_id: str) -> list[Field]:
     fields = [
         ("X-Spam-Status", f"{answer}, score={score:.1f} required={THRESHOLD} model={model_id}"),
         ("X-Spam-Score", f"{score:.1f}"),
-        ("X-Spam-Level", "*" * min(int(score), _MAX_STARS)),
+        ("X-Spam-Level", "*" * int(min(max(score, 0), _MAX_STARS))),
     ]
     if verdict.spam:
         fields += [("X-Spam-Flag", "YES"), ("X-Spam", "Yes")]

@@ -43,10 +43,12 @@ def test_any_damage_is_refused(path, place, is_cut):
         (resealed(b"dmarc_failed", b"from_the_future"), "unknown signal"),
         (resealed(b'"dmarc_failed",', b""), "do not fit"),
         (resealed(b'"bias":0.0', b'"bias":"x"'), "bias"),
+        (resealed(b'"bias":0.0', b'"bias":1e30'), "bias"),
+        (resealed(b"\0\0\x80\x3f", b"\0\0\x80\x7e"), "not valid numbers"),
         (resealed(b'"certain":', b'"certain":-'), "certain must lie above"),
         (resealed(b"\0\0\x80\x3f", b"\0\0\xc0\x7f"), "not valid numbers"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_the_cause_is_named(path, content, cause):
     path.write_bytes(content)

@@ -9,6 +9,7 @@ from contextlib import suppress
 import pytest
 
 from filterd import load_model
+from filterd.mailboxes.paths import read_path
 from tests.support.mail import HAM
 from tests.support.programs import SAMPLE_MAIL, SAMPLES, SCRIPTS, attempt, refusal, run
 
@@ -32,8 +33,9 @@ def test_maildirs_give_the_model_that_mboxes_give_and_the_report_says_what_was_s
     for label, folder in (("ham", "Mail/Inbox"), ("spam", "Mail/Junk")):
         (tmp_path / folder / "cur").mkdir(parents=True)
         box = mailbox.mbox(SAMPLES / f"{label}.mbox", create=False)
-        for key in box.iterkeys():
-            (tmp_path / folder / f"cur/{key}:2,S").write_bytes(box.get_bytes(key))
+        for key, stored in enumerate(read_path(SAMPLES / f"{label}.mbox")):
+            name = f"cur/{stored.received}.M{key}.mx:2,S"
+            (tmp_path / folder / name).write_bytes(box.get_bytes(key))
         (tmp_path / folder / "cur/both").write_bytes(HAM)
         (tmp_path / folder / "cur/copy").write_bytes(box.get_bytes(0))
         (tmp_path / folder / "dovecot-uidlist").write_text("3 V1 N2\n")

@@ -23,19 +23,28 @@ _USUAL_SPREAD, _USUAL_COUNTS_AS, _MOST_SPREADS = 0.125, 20, 3.5
 _SMALLEST_BUDGET = 1e-6
 # With ten ham the threshold is at least here, and lower by the second for each tenfold of ham.
 _FLOOR_AT_TEN, _FLOOR_FALLS = 0.4, 0.45
+# At the default budget. It counts as much as ham enough for this many false positives.
+_USUAL_ABOVE_BLANK, _USUAL_AS_ERRORS, _LEAST_TRUST = 0.33, 2, 0.5
 # A label is in doubt if the message outscores this share of the other class.
 _DOUBTFUL = 0.2
 _MOST_MISLABELLED, _FEW = 0.01, 5
 
 
 def choose_threshold(
-    margins: Floats, spam: Labels, budget: float, weights: Floats, blank: float = -math.inf
+    margins: Floats,
+    spam: Labels,
+    budget: float,
+    weights: Floats,
+    blank: float = -math.inf,
+    is_blend: bool = False,
 ) -> float:
     """Fit an exponential tail to the ham, and go as far along it as the budget asks.
 
     The few highest margins alone would give a noisy threshold, and one wrong label a useless one.
-    `blank` is the margin of a message with nothing known in it, which is never flagged.
+    `blank` is the margin of a message with nothing known in it, which is never flagged. A blend's
+    threshold lies about as far above that on any mail, which steadies a tail of few messages.
     """
+    budget = max(budget, _SMALLEST_BUDGET)
     middle, unit = class_scale(margins, spam)
     ham = np.flatnonzero(~spam)
     ham = ham[np.argsort(-margins[ham], kind="stable")]
@@ -49,9 +58,15 @@ def choose_threshold(
     excess = np.minimum(places[:size] - places[size], _MOST_SPREADS * usual)
     spread = (excess.sum() + _USUAL_COUNTS_AS * usual) / (size + _USUAL_COUNTS_AS)
     tail_share = (counts[:size].sum() + 1) / (len(ham) + 1)
-    place = places[size] + spread * math.log(tail_share / max(budget, _SMALLEST_BUDGET))
+    place = places[size] + spread * math.log(tail_share / budget)
     floor = _FLOOR_AT_TEN - _FLOOR_FALLS * max(math.log10(len(ham) / 10), 0)
-    return max(middle + unit * max(float(place), floor), blank + unit * _USUAL_SPREAD)
+    from_tail = middle + unit * max(float(place), floor)
+    if is_blend:
+        stricter = math.log(DEFAULT_BUDGET / budget)
+        from_blank = blank + unit * (_USUAL_ABOVE_BLANK + usual * stricter)
+        trust = max(len(ham) * budget / (len(ham) * budget + _USUAL_AS_ERRORS), _LEAST_TRUST)
+        from_tail = trust * from_tail + (1 - trust) * from_blank
+    return max(from_tail, blank + unit * _USUAL_SPREAD)
 
 
 def look_mislabelled(margins: Floats, spam: Labels) -> NDArray[np.intp]:

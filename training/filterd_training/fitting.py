@@ -30,7 +30,8 @@ from filterd_training.timeline import UNVALIDATED, Timeline, make_timeline
 LEAST_OF_EACH = 2
 SIGNALS = "the starter's signals"
 # On the blend's scale, where the median ham is -1 and the median spam is 1.
-OPENING_DISCOUNT = 0.2
+# A short opening says less, so it is discounted more.
+OPENING_DISCOUNTS = (0.25, 0.22, 0.18, 0.15, 0.12, 0.08, *[0.05] * 9)
 MOST_PULL = 0.25
 # The signals' usual share is half its greatest with this many messages of the rarer class.
 SIGNALS_FADE_AT = 100
@@ -115,8 +116,8 @@ def finish(
     known, folds, weights = margins[judged], timeline.folds[judged], timeline.weights[judged]
 
     def threshold_from(rows: Labels) -> float:
-        blank = model.description.bias
-        return choose_threshold(known[rows], spam[rows], budget, weights[rows], blank)
+        blank, is_blend = model.description.bias, bool(model.description.blend)
+        return choose_threshold(known[rows], spam[rows], budget, weights[rows], blank, is_blend)
 
     calibration = calibrate(known, spam, threshold_from(np.ones(len(spam), bool)))
     # Judge each fold by a threshold from the others: its own would flatter it.
@@ -194,7 +195,7 @@ def _fold(learner: str, learnt: _Round, blend: _Blend, points: NDArray[np.float3
         bias=float(factors @ learnt.biases) + blend.offset,
         calibration=Calibration(0, 1, 1, 0),
         floors=tuple(tfidf.floors_.tolist()),
-        opening_discount=OPENING_DISCOUNT,
+        opening_discounts=OPENING_DISCOUNTS,
         blend=blend.shares,
     )
     return Model("", description, table)

@@ -24,7 +24,7 @@ IDF_POWER = 1.25
 # Of the median message's squared length.
 FLOOR = 0.05
 # With more messages than this, a feature that only one of them has is dropped.
-MANY_MESSAGES = 1000
+MANY_MESSAGES = 10_000
 _SAMPLE_FOR_FLOORS = 500
 
 
