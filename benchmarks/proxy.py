@@ -49,7 +49,7 @@ def main() -> None:
     mail = [with_crlf(found.raw) for found in shuffled(arguments.mail)]
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        pid, port = _start_filterd(stack, folder, arguments.train)
+        pid, port = start_filterd(stack, folder, fitted_model(arguments.train, folder))
         contenders = [
             Contender("filterd, connections reused", [pid], partial(_send, port)),
             Contender("filterd, a connection a message", [pid], partial(_send_singly, port)),
@@ -67,8 +67,8 @@ def main() -> None:
     print(f"\nThe worker's peak resident memory: {worker_mib:.0f} MiB.")
 
 
-def _start_filterd(stack: ExitStack, folder: Path, train: Path) -> tuple[int, int]:
-    state = ["--state", folder / "state", "--model", fitted_model(train, folder)]
+def start_filterd(stack: ExitStack, folder: Path, model: Path) -> tuple[int, int]:
+    state = ["--state", folder / "state", "--model", model]
     sink_port, port = free_port(), free_port()
     user = ["-u", "nobody"] if os.geteuid() == 0 else []
     sink = ["/usr/sbin/smtp-sink", *user, f"{HOST}:{sink_port}", 128]

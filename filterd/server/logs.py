@@ -57,7 +57,7 @@ def log_delivery(delivery: Delivery) -> None:
             "message_id": filtered.message_id.strip()[:_LONGEST_QUOTE].decode(errors="replace"),
         }
     elif filtered:
-        facts["verdict"] = "unscored"
+        facts |= {"verdict": "unscored", "reason": filtered.fields[0][1].rpartition("=")[2]}
     facts |= {
         "protocol": delivery.protocol,
         "client": envelope.client,
