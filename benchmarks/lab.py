@@ -17,12 +17,10 @@ from filterd_training.lab.ranking import rank
 from filterd_training.lab.recipes import load_recipe
 from filterd_training.lab.splits import Split, split_at_random
 from filterd_training.lab.trials import Bench, Trial
-from filterd_training.learners import LEARNERS
 
 BUDGET = 0.001
-# Ours is the best of these, by the linear learners, in cross-validation on the training rows.
-SHORTLIST = ["default", "binary", "tfidf"]
-FOLDS = 5
+# Ours is the best of these recipes and learners, judged on folds of the training rows.
+SHORTLIST = ["default", "binary", "tfidf"], ["svm", "logistic"]
 
 
 class Study:
@@ -69,15 +67,15 @@ class Study:
         verdicts = [model.judge(self.examples[row].message).spam for row in split.test]
         return Trial(load_recipe("default"), "svm", split, None, np.where(verdicts, 1.0, -1.0))
 
-    def ours(self):
+    def ours(self, folds, used):
         trials = []
         for split in self.splits:
-            folds = StratifiedKFold(FOLDS, shuffle=True, random_state=0)
+            cutter = StratifiedKFold(folds, shuffle=True, random_state=0)
             inner = [
                 Split(split.train[train], split.train[test])
-                for train, test in folds.split(split.train, self.spam[split.train])
+                for train, test in cutter.split(split.train, self.spam[split.train])
             ]
-            best = self.ranked(SHORTLIST, list(LEARNERS), inner)[0].trial
+            best = self.ranked(*SHORTLIST, inner[:used])[0].trial
             trials += self.bench.compare([best.recipe], [best.learner], [split])
         chosen = sorted({f"`{each.recipe.name}`, `{each.learner}`" for each in trials})
         self.row(f"our best, chosen on training rows ({' or '.join(chosen)})", trials)
@@ -116,7 +114,7 @@ def network(folder, jobs, repeats):
     print(f"{len(study.spam):,} rows.\n")
     study.candidates(["clean+snowball+tfidf"], ["mlp"])
     study.default()
-    study.ours()
+    study.ours(folds=9, used=1)
 
 
 def forest(folder, jobs, _repeats):
@@ -143,7 +141,7 @@ def paper(folder, jobs, _repeats):
     study.splits = [Split(*np.split(np.arange(len(study.spam)), [int(0.3 * len(study.spam))]))]
     study.candidates(["binary"], ["svm"])
     study.default()
-    study.ours()
+    study.ours(folds=5, used=5)
 
 
 STUDIES = {study.__name__: study for study in (gaussian, network, forest, learners, paper)}

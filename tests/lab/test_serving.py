@@ -1,21 +1,24 @@
 import email
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.special import expit
 
 from filterd import load_model
 from filterd.message.reader import read_message, text_as_message
 from filterd.model.explanation import explain
 from filterd.model.file import encode_model
+from filterd.state import State
 from filterd_training.corpus import Corpus
 from filterd_training.lab.candidates import margins, train
 from filterd_training.lab.recipes import load_recipe
 from filterd_training.lab.serving import fit_like
-from filterd_training.learners import LEARNERS
-from tests.support.programs import check, running_daemon, wait_until
+from filterd_training.learners import BLENDED, LEARNERS
+from tests.support.programs import SAMPLES, check, running_daemon, wait_until
 
 WITHOUT_NLTK = (
     "import sys, runpy; sys.modules['nltk'] = None; runpy.run_module('filterd', None, '__main__')"
@@ -40,7 +43,8 @@ def scikit_learns(model, recipe, learner, mail, messages):
 @pytest.mark.parametrize(
     ("recipe", "learner"),
     [
-        *[(recipe, name) for recipe in ("counts", "hashed", "default") for name in LEARNERS],
+        *[(recipe, name) for recipe in ("counts", "hashed") for name in LEARNERS],
+        ("default", "bernoulli-nb"),
         ("binary+pairs+select", "nb"),
         ("lemmas+stop-words", "bernoulli-nb"),
         ("clean+porter+svd", "svm"),
@@ -52,6 +56,15 @@ def test_a_saved_model_scores_as_scikit_learn_does(recipe, learner, fitted, mail
     expected = [each.score for each in scikit_learns(model, recipe, learner, mail, messages)]
     np.testing.assert_allclose([model.score(raw).score for raw in messages], expected, atol=1e-3)
     assert np.ptp(expected) > 5
+
+
+@pytest.mark.parametrize("learner", sorted(BLENDED))
+def test_the_labs_default_is_the_blend_that_fit_saves(learner, fitted, mail, unseen):
+    model = load_model(fitted("default", learner))
+    log_odds = train(load_recipe("default"), learner, mail).decision_function(unseen)
+    found = np.array([model.score(text_as_message(text)).probability for text in unseen])
+    np.testing.assert_allclose(found, expit(log_odds), atol=1e-6)
+    assert found[:25:3].mean() > 0.7 > 0.3 > found[1:25:3].mean()
 
 
 def test_each_linear_learner_and_a_stemmer_tag_mail_through_the_proxy(
@@ -95,6 +108,20 @@ def test_a_model_holds_all_that_it_takes_to_train_it_again(candidate, fitted, ma
     model = load_model(fitted(*candidate))
     again = fit_like(model.description, Corpus(mail))
     assert encode_model(again.description, again.table)[0] == model.id
+
+
+def test_retraining_keeps_the_recipe(command, tmp_path):
+    state = ["--state", tmp_path / "state"]
+    for label in ("ham", "spam"):
+        shutil.copy(SAMPLES / f"{label}.mbox", label)
+    Path("more").write_bytes(HEADER + b"a new note")
+    command("fit", "--ham", "ham", "more", "--spam", "spam", "--recipe", "porter+select", *state)
+    before = load_model(State(tmp_path / "state").active_model)
+    Path("more").write_bytes(HEADER + b"another newer note on zebras")
+    command("retrain", "--force", *state)
+    after = load_model(State(tmp_path / "state").active_model).description
+    assert "zebra" in after.recipe.words.vocabulary
+    assert after.training == before.description.training
 
 
 @pytest.mark.parametrize("recipe", ["counts+pairs", "binary+hashed", "porter"])

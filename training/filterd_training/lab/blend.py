@@ -16,7 +16,7 @@ from filterd_training.pipeline import Extractor, Floats, as_extracted
 
 
 class Blend(SignOfMargin):
-    """Its cut lies midway between the median ham and the median spam."""
+    """Its figure is the log odds of spam. The daemon's threshold, set for good mail, is higher."""
 
     def __init__(self, model: Model) -> None:
         self.model = model
@@ -33,7 +33,9 @@ class Blend(SignOfMargin):
 
     def decision_function(self, features: csr_matrix) -> Floats:
         rows = range(features.shape[0])
-        return np.array([self.model.margin(as_extracted(features, row)) for row in rows])
+        margins = np.array([self.model.margin(as_extracted(features, row)) for row in rows])
+        calibration = self.model.description.calibration
+        return calibration.log_odds_slope * margins + calibration.log_odds_intercept
 
 
 def blend_steps(recipe: LabRecipe, learner: str, examples: Sequence[Example]) -> Steps:

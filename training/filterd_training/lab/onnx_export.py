@@ -74,7 +74,9 @@ _BLEND = """
     normalised = Div(weights_so_far, lengths)
     of_openings = ReduceSum<keepdims = 0>(normalised, across)
     discounted = Add(of_openings, offsets)
-    margin = ReduceMax<axes = [1], keepdims = 0>(discounted)
+    highest = ReduceMax<axes = [1], keepdims = 0>(discounted)
+    sloped = Mul(highest, slope)
+    margin = Add(sloped, intercept)
 """
 _SUMS_SO_FAR = """
     {0}_spread = Expand({0}, shape)
@@ -142,6 +144,8 @@ def _blend(estimator: Blend) -> onnx.ModelProto:
         squares=np.where(is_signal, 0, model.table.imag[rows]).astype(float),
         floors=np.vstack([floors[:-1], [1]]),
         offsets=offsets,
+        slope=model.description.calibration.log_odds_slope,
+        intercept=model.description.calibration.log_odds_intercept,
         first_cells=blocks * (STAGES + 1),
         all_cells=[len(starts) * (STAGES + 1)],
         blocks_by_stages=[-1, len(starts), STAGES + 1],

@@ -4,7 +4,7 @@ import math
 import pickle
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -31,7 +31,7 @@ from filterd_training.progress import track, untracked
 
 @dataclass(frozen=True)
 class Task:
-    """Learners that share one recipe's features on one split."""
+    """Some learners on one recipe and one split."""
 
     recipe: LabRecipe
     learners: Sequence[str]
@@ -70,14 +70,15 @@ class Bench:
     def compare(
         self, recipes: Sequence[LabRecipe], learners: Sequence[str], splits: Sequence[Split]
     ) -> list[Trial]:
-        # Features are made once for each task, so learners part only to fill idle processes.
-        parts = math.ceil(self.jobs / (len(recipes) * len(splits)))
-        tasks = []
-        for recipe in recipes:
-            sharing = [learner for learner in learners if not is_blend(recipe, learner)]
-            groups = [[learner] for learner in learners if learner not in sharing]
-            groups += [sharing[part::parts] for part in range(min(parts, len(sharing)))]
-            tasks += [Task(recipe, group, split) for group in groups for split in splits]
+        # A recipe's learners part only to fill idle processes. Together they share its features,
+        # and the default recipe's, which take the most memory, run one after another.
+        parts = min(math.ceil(self.jobs / (len(recipes) * len(splits))), len(learners))
+        tasks = [
+            Task(recipe, learners[part::parts], split)
+            for recipe in recipes
+            for split in splits
+            for part in range(parts)
+        ]
         return self.run(tasks, "Comparing")
 
     def run(self, tasks: Sequence[Task], description: str) -> list[Trial]:
@@ -88,6 +89,14 @@ class Bench:
 
 
 def _run(bench: Bench, task: Task) -> list[Trial]:
+    # A blend makes its own features.
+    sharing = [learner for learner in task.learners if not is_blend(task.recipe, learner)]
+    groups = [*([learner] for learner in task.learners if learner not in sharing), sharing]
+    parts = [replace(task, learners=group) for group in groups if group]
+    return [trial for part in parts for trial in _on_shared_features(bench, part)]
+
+
+def _on_shared_features(bench: Bench, task: Task) -> list[Trial]:
     recipe, split = task.recipe, task.split
     if recipe.words:
         recipe.words.prepare()

@@ -15,6 +15,7 @@ from filterd.state import State
 from filterd_training import report
 from filterd_training.corpus import LABELS, Corpus, in_time_order
 from filterd_training.fitting import Fitted, fit
+from filterd_training.lab.serving import fit_like
 from filterd_training.retraining.blame import describe_suspects, find_suspects
 from filterd_training.retraining.candidate import Candidate
 from filterd_training.retraining.influence import find_capped
@@ -151,11 +152,11 @@ def _without(mail: Corpus, left_out: set[int], reason: str) -> Corpus:
 
 def _fit_like(active: Model, settings: Settings) -> Callable[[Corpus], Fitted]:
     """With the choices that made the active model."""
-    is_starter = active.learner == STARTER_LEARNER
-    made = settings if is_starter else active.description
+    if active.learner != STARTER_LEARNER:
+        return partial(fit_like, active.description)
     return partial(
         fit,
-        learner="svm" if is_starter else active.learner,
-        max_false_positive_rate=made.max_false_positive_rate,
-        trusted_authserv_id=made.trusted_authserv_id,
+        learner="svm",
+        max_false_positive_rate=settings.max_false_positive_rate,
+        trusted_authserv_id=settings.trusted_authserv_id,
     )
