@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from filterd.message.reader import read_message
+from filterd.model.details import details
 from filterd.model.features import STAGE_BITS, extract
 from filterd.model.hashing import hash_grams, hash_tokens
 from filterd.model.recipe import DEFAULT_RECIPE
@@ -50,3 +51,22 @@ def test_folding_and_unicode_form_are_no_features():
     refolded = message("Cafe\u0301", extra="Cc: a@example.org,\n\tb@example.org \n")
     plain = message("Caf\u00e9", extra="Cc: a@example.org, b@example.org\n")
     assert np.array_equal(features(refolded), features(plain))
+
+
+def test_a_message_id_that_a_server_added_is_no_feature():
+    added = "Received: from a\n\tby mx.example.org (Postfix)\nMessage-Id: <1.4F@mx.example.org>\n"
+    assert np.array_equal(features(message(extra=added)), features(HAM))
+    assert not np.array_equal(features(message(extra="Message-Id: <1@a.example>\n")), features(HAM))
+
+
+def test_links_and_attachments_are_details():
+    raw = message(
+        '--b\nContent-Type: text/html\n\n<a href="http://x@pay.example.top/a">www.bank.example</a>\n'
+        '--b\nContent-Type: application/zip; name="Invoice 7.ZIP"\n\nUEsF\n--b--',
+        extra="Reply-To: a@example.com\nContent-Type: multipart/mixed; boundary=b\n",
+    )
+    assert set(details(read_message(raw), None)) >= {
+        *("from:example.net", "reply-to:elsewhere", "link:example.top", "link-ending:top"),
+        *("link:shows-another-domain", "attachment-ending:zip", "attachment-name:invoice"),
+        *("attachment-type:application/zip", "body:html"),
+    }

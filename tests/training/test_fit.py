@@ -24,7 +24,9 @@ def test_the_default_model_ranks_unseen_real_mail_well(spamassassin, spamassassi
         run("filterd-train", "eval", "--json", "--model", spamassassin_model, *test)
     )
     assert (result["ham"], result["spam"]) == (1245, 569)
-    assert result["one_minus_auc"] <= 0.004
+    assert result["one_minus_auc"] <= 0.002
+    assert result["caught_at_0.01"] >= 0.95
+    assert [mistake["label"] for mistake in result["worst"]][-5:] == ["spam"] * 5
 
 
 def test_maildirs_give_the_model_that_mboxes_give_and_the_report_says_what_was_skipped(
@@ -79,6 +81,19 @@ def test_the_smallest_table_trains(tmp_path, learner):
     model = load_model(tmp_path / "m")
     assert model.learner == learner
     assert [model.score(b"\n" + text).spam for text in (b"see you", b"win cash")] == [False, True]
+
+
+def test_the_budget_moves_the_threshold_and_a_wrong_label_is_named(tmp_path):
+    box = mailbox.mbox(SAMPLES / "spam.mbox", create=False)
+    (wrong := tmp_path / "wrong.eml").write_bytes(box.get_bytes(0) + box.get_bytes(1))
+    box.close()
+    thresholds = []
+    for budget in ("0.001", "5%"):
+        flags = "--ham", wrong, "--max-false-positive-rate", budget, "--out", tmp_path / "m"
+        assert f"ham that looks like spam: {wrong}" in fit(*SAMPLE_MAIL, *flags)
+        thresholds.append(load_model(tmp_path / "m").description.calibration.threshold)
+    assert thresholds[0] > thresholds[1]
+    assert "0.1%" in refusal("filterd-train", "fit", "--max-false-positive-rate", "5")
 
 
 def test_eval_takes_a_single_class(sample_model):

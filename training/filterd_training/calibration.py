@@ -23,8 +23,10 @@ _USUAL_SPREAD, _USUAL_COUNTS_AS, _MOST_SPREADS = 0.125, 20, 3.5
 _SMALLEST_BUDGET = 1e-6
 # With ten ham the threshold is at least here, and lower by the second for each tenfold of ham.
 _FLOOR_AT_TEN, _FLOOR_FALLS = 0.4, 0.45
-# At the default budget. It counts as much as ham enough for this many false positives.
-_USUAL_ABOVE_BLANK, _USUAL_AS_ERRORS, _LEAST_TRUST = 0.33, 2, 0.5
+_ABOVE_BLANK = 0.05
+# Margins of a blend, at the default budget. They fall by the third for each tenfold of much ham.
+_USUAL_THRESHOLD, _USUAL_ABOVE_BLANK, _USUAL_FALLS, _MUCH_HAM = 0.44, 0.3, 0.3, 2000
+_TRUST_IN_TAIL = 0.7
 # A label is in doubt if the message outscores this share of the other class.
 _DOUBTFUL = 0.2
 _MOST_MISLABELLED, _FEW = 0.01, 5
@@ -42,7 +44,7 @@ def choose_threshold(
 
     The few highest margins alone would give a noisy threshold, and one wrong label a useless one.
     `blank` is the margin of a message with nothing known in it, which is never flagged. A blend's
-    threshold lies about as far above that on any mail, which steadies a tail of few messages.
+    margins have much the same scale on any mail, so its usual threshold steadies the tail.
     """
     budget = max(budget, _SMALLEST_BUDGET)
     middle, unit = class_scale(margins, spam)
@@ -62,11 +64,17 @@ def choose_threshold(
     floor = _FLOOR_AT_TEN - _FLOOR_FALLS * max(math.log10(len(ham) / 10), 0)
     from_tail = middle + unit * max(float(place), floor)
     if is_blend:
-        stricter = math.log(DEFAULT_BUDGET / budget)
-        from_blank = blank + unit * (_USUAL_ABOVE_BLANK + usual * stricter)
-        trust = max(len(ham) * budget / (len(ham) * budget + _USUAL_AS_ERRORS), _LEAST_TRUST)
-        from_tail = trust * from_tail + (1 - trust) * from_blank
-    return max(from_tail, blank + unit * _USUAL_SPREAD)
+        usual_threshold = _usual_threshold(blank, len(ham), budget)
+        from_tail = usual_threshold + _TRUST_IN_TAIL * max(from_tail - usual_threshold, 0)
+    return max(from_tail, blank + unit * _ABOVE_BLANK)
+
+
+def _usual_threshold(blank: float, ham: int, budget: float) -> float:
+    """A low tail is no promise, as ham of a new kind will come. Only much ham makes it one."""
+    tenfolds = max(math.log10(ham / _MUCH_HAM), 0)
+    stricter = math.log(DEFAULT_BUDGET / budget)
+    usual = min(_USUAL_THRESHOLD, blank + _USUAL_ABOVE_BLANK) - _USUAL_FALLS * tenfolds
+    return usual + _USUAL_SPREAD * stricter
 
 
 def look_mislabelled(margins: Floats, spam: Labels) -> NDArray[np.intp]:

@@ -54,10 +54,10 @@ class Member:
 def members_for(learner: str, has_headers: bool) -> list[Member]:
     if learner == "svm":
         members = [
-            Member("svm on the text", "svm", _BODY, 0.3 if has_headers else 0.55),
-            Member("nb on the text", "nb", _BODY, 0.33 if has_headers else 0.45),
+            Member("svm on the text", "svm", _BODY, 0.35 if has_headers else 0.65),
+            Member("nb on the text", "nb", _BODY, 0.27 if has_headers else 0.35),
             Member("svm on text and headers", "svm", _BODY | _HEAD, 0.25),
-            Member("nb on the headers", "nb", _HEAD, 0.12),
+            Member("nb on the headers", "nb", _HEAD, 0.13),
         ]
     else:
         members = [

@@ -14,6 +14,7 @@ from filterd.message.reader import Message
 from filterd.model.features import STAGE_BITS, STAGES, Features, extract
 from filterd.model.recipe import Recipe
 from filterd.model.scoring import Table, make_table
+from filterd_training.eras import is_lopsided, ratio_bounds
 from filterd_training.learners import LEARNERS
 
 Floats = NDArray[np.float64]
@@ -72,12 +73,14 @@ class BlockTfidf(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.seen_ = np.flatnonzero(in_all > (len(spam) > MANY_MESSAGES))
         self.blocks_ = np.searchsorted(self.recipe.starts, self.seen_, side="right") - 1
         self.block_weights_ = np.array([block.weight for block in self.recipe.blocks])
-        shares = [
-            self._log_shares(counts[self.seen_], features, members, recent)
-            for counts, members in ((in_spam, spam), (in_ham, ~spam))
-        ]
-        idf = 1 + np.log((1 + len(spam)) / (1 + in_all[self.seen_]))
-        self.scales_ = idf**IDF_POWER * np.sqrt(np.abs(shares[0] - shares[1]))
+        in_spam, in_ham, in_all = in_spam[self.seen_], in_ham[self.seen_], in_all[self.seen_]
+        log_ratios = np.abs(self._log_shares(in_spam) - self._log_shares(in_ham))
+        if recent is not None and is_lopsided(spam, recent):
+            lately = [self._counts(features, m & recent)[self.seen_] for m in (spam, ~spam)]
+            bounds = ratio_bounds(np.array([in_spam, in_ham]), np.array(lately), spam, recent)
+            log_ratios = np.minimum(log_ratios, bounds)
+        idf = 1 + np.log((1 + len(spam)) / (1 + in_all))
+        self.scales_ = idf**IDF_POWER * np.sqrt(log_ratios)
         _kept, _cells, squares = self._scale(features[:: 1 + len(spam) // _SAMPLE_FOR_FLOORS])
         usual = [np.median(block[block > 0]) if block.any() else 1 for block in squares.T]
         self.floors_ = FLOOR * np.array(usual)
@@ -115,16 +118,9 @@ class BlockTfidf(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         counts = np.bincount(features[members].indices, minlength=self.recipe.rows)
         return counts[: self.recipe.starts[-1]]
 
-    def _log_shares(
-        self, counts: NDArray[np.intp], features: csr_matrix, members: Labels, recent: Labels | None
-    ) -> Floats:
-        """What is surely common in a class's recent mail counts as common in that class."""
+    def _log_shares(self, counts: NDArray[np.intp]) -> Floats:
         smoothed = counts + SMOOTHING
-        totals = np.bincount(self.blocks_, smoothed)[self.blocks_]
-        if recent is not None and 0 < (lately := (members & recent).sum()) < members.sum() / 2:
-            found = self._counts(features, members & recent)[self.seen_]
-            smoothed = np.maximum(smoothed, (found - np.sqrt(found)) * members.sum() / lately)
-        shares: Floats = np.log(smoothed / totals)
+        shares: Floats = np.log(smoothed / np.bincount(self.blocks_, smoothed)[self.blocks_])
         return shares
 
 

@@ -74,7 +74,10 @@ def caution(result: Evaluation, budget: float) -> Iterator[str]:
     if high <= budget:
         yield f"{aim} On mail like this, that holds with 95% confidence."
     elif low > budget:
-        yield f"{aim} It missed that here: look for spam among the ham."
+        yield (
+            f"{aim} It missed that here, as it does when ham of a new kind arrives or spam lies"
+            " among the ham. A lower --max-false-positive-rate raises it."
+        )
     else:
         # With no mistake among this many, the rate is within the budget at 95% confidence.
         needed = math.ceil(3 / budget) if budget else 0

@@ -1,8 +1,4 @@
-"""What the order of the mail in time means for training: folds, weights, and the shared period.
-
-A mailbox holds years of good mail but only weeks of Junk. Whatever is new since then, such as a
-footer or this year's number, is in all the spam and in little of the ham, and would look like spam.
-"""
+"""What the order of the mail in time means for training: folds, weights, and the shared period."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

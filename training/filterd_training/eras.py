@@ -1,0 +1,35 @@
+"""Features that tell when a message came, and not what it is.
+
+A mailbox holds years of good mail but only weeks of Junk. Whatever is new since then, such as a
+banner or this year's number, is in all the spam and in little of the ham, and would look like spam.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Mask = NDArray[np.bool_]
+
+# In standard deviations: how much commoner a feature has become, and the doubt about its ratio.
+_SURELY_NEW, _DOUBT = 3, 1.5
+_LEAST_SEEN = 2
+
+
+def is_lopsided(spam: Mask, recent: Mask) -> bool:
+    """Whether most of a class is older than the period that both cover, though not all of it."""
+    return 0 < min(recent[spam].mean(), recent[~spam].mean()) < 0.5
+
+
+def ratio_bounds(
+    ever: NDArray[np.intp], lately: NDArray[np.intp], spam: Mask, recent: Mask
+) -> NDArray[np.float64]:
+    """A feature that has grown common may count only as far as the shared period bears it out.
+
+    `ever` and `lately` count the messages with each feature, in a row for spam and one for ham.
+    """
+    sizes = np.array([[members.sum(), (members & recent).sum()] for members in (spam, ~spam)])
+    expected = ever * sizes[:, 1:] / sizes[:, :1]
+    is_new = (lately >= _LEAST_SEEN) & (lately > expected + _SURELY_NEW * np.sqrt(expected))
+    smoothed = lately + 0.5
+    log_ratio = np.abs(np.diff(np.log(smoothed / sizes[:, 1:]), axis=0)[0])
+    borne_out = np.maximum(log_ratio - _DOUBT * np.sqrt((1 / smoothed).sum(axis=0)), 0)
+    return np.where(is_new.any(axis=0), borne_out, np.inf)
