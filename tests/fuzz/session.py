@@ -161,6 +161,8 @@ class Run(logging.Handler):
             for start in range(0, len(data), self.block):
                 client.deliver(data[start : start + self.block])
                 await asyncio.sleep(0)
+                if client.is_closed:
+                    break
             client.protocol.eof_received()
             for _ in range(100 + 10 * len(data)):
                 await asyncio.sleep(0)
