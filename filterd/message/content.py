@@ -1,8 +1,9 @@
 """Decide which of a message's parts, and which of their text, a person reads."""
 
 import re
-from dataclasses import dataclass, field
 from itertools import islice
+
+from msgspec import Struct
 
 from filterd.message.decoding import decode_text, decode_transfer
 from filterd.message.html import Budget, Link, read_html
@@ -17,10 +18,9 @@ _WORD = re.compile(r"\w")
 _LITTLE_TEXT = 100
 
 
-@dataclass(slots=True)
-class Content:
+class Content(Struct):
     text: str = ""
-    links: list[Link] = field(default_factory=list)
+    links: list[Link] = []
     has_html: bool = False
     images: int = 0
     disguises: int = 0

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from operator import itemgetter
+from operator import attrgetter
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from filterd.message.limits import MAX_STYLE_CHARACTERS
 from filterd.message.screen import might_hide
@@ -117,7 +119,7 @@ def _unescaped(escape: re.Match[str]) -> str:
     return character if character.isalpha() or character == "-" else "_"
 
 
-class _Rule(NamedTuple):
+class _Rule(Struct, frozen=True):
     rank: tuple[int, int, int, int]
     needs: list[str]
     body: str
@@ -160,7 +162,7 @@ class Sheet:
         known = {name.lower() for name in exact}
         rules = [rule for name in known for rule in self.rules.get(name, ())]
         style = self._styles[names] = Style({}, {})
-        for rule in sorted(rules, key=itemgetter(0)):
+        for rule in sorted(rules, key=attrgetter("rank")):
             self.work += len(rule.body) + len(rule.needs) + _RULE_COST
             if self.work > MAX_STYLE_CHARACTERS:
                 return Style({}, {})

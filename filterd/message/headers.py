@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from operator import itemgetter
 from urllib.parse import unquote_to_bytes
+
+from msgspec import Struct
 
 from filterd.message.decoding import decode_field, decode_text
 from filterd.message.limits import MAX_FIELD_BYTES, MAX_HEADER_BYTES
@@ -29,8 +30,7 @@ _KEYWORD = re.compile(rb"\s*+(?:\([^)]*+\)\s*+)*([^\s;(]{0,200})")
 _BYTES_A_CHARACTER = 16
 
 
-@dataclass(frozen=True, slots=True)
-class Headers:
+class Headers(Struct, frozen=True):
     """Fields from top to bottom, with lower-case names and values as they were sent."""
 
     fields: list[tuple[bytes, bytes]]
@@ -43,6 +43,8 @@ class Headers:
         return self.first.get(name, b"")[:MAX_FIELD_BYTES]
 
     def get_all(self, name: bytes) -> list[bytes]:
+        if name not in self.first:
+            return []
         return [value[:MAX_FIELD_BYTES] for found, value in self.fields if found == name]
 
     def text(self, name: bytes) -> str:

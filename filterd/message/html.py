@@ -1,9 +1,10 @@
 """The text, links and images that an HTML part shows."""
 
 import re
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
+
+from msgspec import Struct
 
 from filterd.message import tags
 from filterd.message.css import Sheet, is_for_every_screen
@@ -45,14 +46,12 @@ _LINK_TEXT_CHARACTERS = 500
 _LOOK_COST, _SHEET_COST = 60, 4
 
 
-@dataclass(frozen=True, slots=True)
-class Link:
+class Link(Struct, frozen=True):
     target: str
     text: str
 
 
-@dataclass(frozen=True, slots=True)
-class Page:
+class Page(Struct, frozen=True):
     """The three texts still hold their character references."""
 
     seen: str
@@ -62,8 +61,7 @@ class Page:
     images: int
 
 
-@dataclass(slots=True)
-class Budget:
+class Budget(Struct):
     """What is left for all the HTML of one message. Past it, text counts as seen."""
 
     links: int = MAX_LINKS

@@ -1,7 +1,8 @@
 """Find the parts of a message that a mail client shows, without decoding any of them."""
 
 import heapq
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from filterd.message.headers import Headers, split_header
 from filterd.message.limits import MAX_MIME_DEPTH, MAX_MIME_PARTS, MAX_SCANNED_BYTES
@@ -13,8 +14,7 @@ _MOST_BYTES_WALKED = 24 * MAX_SCANNED_BYTES
 _LINE_COST = 80
 
 
-@dataclass(frozen=True, slots=True)
-class Part:
+class Part(Struct, frozen=True):
     """`is_attachment` holds for all the parts of an attached message too."""
 
     media_type: bytes

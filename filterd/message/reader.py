@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from msgspec import Struct
+
 from filterd.message.content import read_content
 from filterd.message.decoding import decode_field
 from filterd.message.folding import RIGHT_TO_LEFT, fold
@@ -23,8 +25,7 @@ _FILTER_TAG = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Attachment:
+class Attachment(Struct, frozen=True):
     name: str
     media_type: str
 

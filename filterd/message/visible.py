@@ -9,7 +9,8 @@ _BLOCK_CHARACTERS = 32 * 1024
 # Not inside a word or a character reference, nor between a letter and its mark.
 _CUT = re.compile(r"[\s&]|(?<=;)\w|\Z")
 _LONGEST_WORD = 64
-_RUN_OF_SPACES = re.compile(b"  +")
+# Two spaces are spelt out, so that the search does not stop at every single one.
+_RUN_OF_SPACES = re.compile(b"   *")
 _SPACES = bytes.maketrans(b"\t\n\v\f\r", b"     ")
 _CONTROLS = bytes([*range(9), *range(14, 32), 127])
 

@@ -1,6 +1,7 @@
 """The one feature extractor. Training and serving both come through `extract`."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -39,39 +40,77 @@ class Cut(NamedTuple):
     features: Features
 
 
+# A block's data, where its tokens start, and their hashes.
+_Hashed = tuple[bytes, NDArray[np.intp] | None, Hashes]
+
+
 def extract(message: Message, recipe: Recipe) -> Features:
     """Sorted, and each row once. A classic recipe gives plain rows instead: see `word_rows`."""
     if recipe.words:
         return word_rows(message_terms(message, recipe.words), recipe.words)
-    pieces = [cut.features.ravel() for cut in cuts(message, recipe)]
-    if recipe.signals:
-        fired = fired_signals(message)
-        rows = [row for row, name in enumerate(recipe.signals, recipe.starts[-1]) if name in fired]
-        pieces.append(np.array([row << STAGE_BITS for row in rows], np.uint32))
-    features = np.concatenate(pieces)
+    fired = fired_signals(message) if recipe.signals else ()
+    rows = [row for row, name in enumerate(recipe.signals, recipe.starts[-1]) if name in fired]
+    features = np.array([row << STAGE_BITS for row in rows], np.uint32)
+    if recipe.blocks:
+        features = np.concatenate([_features(_hashed(message, recipe), recipe), features])
     features.sort()
-    is_new = np.ones(len(features), bool)
+    is_new = np.empty(len(features), bool)
+    is_new[:1] = True
     np.greater_equal(features[1:] ^ features[:-1], STAGES, out=is_new[1:])
     return features.compress(is_new)
 
 
 def cuts(message: Message, recipe: Recipe) -> Iterator[Cut]:
+    if not recipe.blocks:
+        return
+    hashed = _hashed(message, recipe)
+    rest = _features(hashed, recipe)
+    for block, (data, starts, hashes) in zip(recipe.blocks, hashed, strict=True):
+        features, rest = np.split(rest, [len(hashes)])
+        yield Cut(block, data, starts, features)
+
+
+def _hashed(message: Message, recipe: Recipe) -> list[_Hashed]:
+    hashed: list[_Hashed] = []
     tokens: dict[tuple[Source, int], tuple[bytes, Hashes, NDArray[np.intp]]] = {}
-    for block, first_row in zip(recipe.blocks, recipe.starts, strict=False):
+    for block in recipe.blocks:
         span = block.source, block.first_bytes
         if block.unit == "grams":
-            data, starts = read_source(message, recipe, *span), None
-            hashes = hash_grams(data, *block.gram_lengths)
+            data = read_source(message, recipe, *span)
+            hashed.append((data, None, hash_grams(data, *block.gram_lengths).ravel()))
+            continue
+        if span not in tokens:
+            data = read_source(message, recipe, *span)
+            tokens[span] = data, *hash_tokens(data)
+        data, hashes, starts = tokens[span]
+        if block.unit == "pairs":
+            hashes, starts = hash_pairs(hashes), starts[1:]
+        hashed.append((data, starts, hashes))
+    return hashed
+
+
+def _features(hashed: list[_Hashed], recipe: Recipe) -> Features:
+    """Of all the blocks at once: a call to numpy costs as much as a thousand of its elements."""
+    bits, all_bases = _layout(recipe.blocks)
+    pieces, counts, bases = [], [], []
+    for (data, starts, hashes), by_byte in zip(hashed, all_bases, strict=True):
+        pieces.append(hashes)
+        counts.append(len(hashes))
+        if starts is None:
+            bases += [by_byte[: len(data)]] * (len(hashes) // (len(data) or 1) or 1)
         else:
-            if span not in tokens:
-                data = read_source(message, recipe, *span)
-                tokens[span] = data, *hash_tokens(data)
-            data, hashes, starts = tokens[span]
-            if block.unit == "pairs":
-                hashes, starts = hash_pairs(hashes), starts[1:]
-        features = buckets(hashes, block.bits).astype(np.uint32)
-        features += first_row
-        features <<= STAGE_BITS
-        if block.source in RUNNING_TEXT:
-            features |= _STAGE_AT[: len(data)] if starts is None else _STAGE_AT.take(starts)
-        yield Cut(block, data, starts, features)
+            bases.append(by_byte.take(starts))
+    features = buckets(np.concatenate(pieces), bits.repeat(counts)).astype(np.uint32)
+    features <<= STAGE_BITS
+    features += np.concatenate(bases)
+    return features
+
+
+@lru_cache(16)
+def _layout(blocks: tuple[Block, ...]) -> tuple[NDArray[np.uint64], list[Features]]:
+    """Each block's bits and, for each byte of its data, the feature of its first row there."""
+    bases = [
+        (_STAGE_AT[: block.first_bytes] * (block.source in RUNNING_TEXT)) + (row << STAGE_BITS)
+        for block, row in zip(blocks, Recipe(blocks).starts, strict=False)
+    ]
+    return np.array([block.bits for block in blocks], np.uint64), bases

@@ -13,7 +13,7 @@ Hashes = NDArray[np.uint64]
 
 MAX_BUFFER_BYTES = 64 * 1024
 
-_MIX = np.uint64(0x9E3779B97F4A7C15)
+_MIX = np.array(0x9E3779B97F4A7C15, np.uint64)
 _BASE = 0x100000001B3
 _POWERS = np.full(MAX_BUFFER_BYTES, _BASE, np.uint64).cumprod()
 _INVERSE_POWERS = np.full(MAX_BUFFER_BYTES, pow(_BASE, -1, 2**64), np.uint64).cumprod()
@@ -33,8 +33,9 @@ def hash_tokens(data: bytes) -> tuple[Hashes, NDArray[np.intp]]:
     data = b" " + data[: MAX_BUFFER_BYTES - 1]
     kinds = np.frombuffer(data.translate(_KINDS), np.uint8)
     starts = np.logical_and(kinds[1:] != kinds[:-1], kinds[1:]).nonzero()[0]
-    values = np.frombuffer(data.translate(_SPACES_AS_ZERO), np.uint8, offset=1)
-    sums = np.add.reduceat(values * _POWERS[: len(values)], starts)
+    values = np.frombuffer(data.translate(_SPACES_AS_ZERO), np.uint8, offset=1).astype(np.uint64)
+    values *= _POWERS[: len(values)]
+    sums = np.add.reduceat(values, starts)
     # Dividing out the first byte's power makes a token's hash the same wherever it stands.
     return sums * _INVERSE_POWERS.take(starts), starts
 
@@ -46,12 +47,14 @@ def hash_pairs(tokens: Hashes) -> Hashes:
 def hash_grams(data: bytes, shortest: int, longest: int) -> Hashes:
     """A row for each length from `shortest` to `longest`, at most 8, and a column for each byte."""
     windows = np.ndarray(len(data), "<u8", data + bytes(7), strides=(1,))
-    hashes: Hashes = windows & _masks(shortest, longest)
+    hashes: Hashes = windows.copy() & _masks(shortest, longest)
     return hashes
 
 
-def buckets(hashes: Hashes, bits: int) -> NDArray[np.uint64]:
-    return (hashes * _MIX) >> np.uint64(64 - bits)
+def buckets(hashes: Hashes, bits: int | NDArray[np.uint64]) -> NDArray[np.uint64]:
+    mixed = hashes * _MIX
+    mixed >>= 64 - bits
+    return mixed
 
 
 @cache

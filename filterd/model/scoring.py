@@ -92,10 +92,12 @@ class Model:
         # The sums of each block, and last of the signals, at each stage.
         edges = features.searchsorted(first_features)
         cells = first_cells.repeat(edges[1:] - edges[:-1])
-        cells += features & (STAGES - 1)
+        wide = features.astype(np.intp)
+        cells += wide & (STAGES - 1)
+        wide >>= STAGE_BITS
         sums = np.zeros(len(floors) * STAGES, np.complex128)
-        np.add.at(sums, cells, self.table.take(features >> STAGE_BITS).astype(np.complex128))
-        so_far = sums.reshape(-1, STAGES).cumsum(axis=1)
+        np.add.at(sums, cells, self.table.take(wide).astype(np.complex128))
+        so_far = np.add.accumulate(sums.reshape(-1, STAGES), 1)
         lengths = np.sqrt(so_far.imag + floors)
         lengths[-1] = 1
         margins = np.add.reduce(so_far.real / lengths) + offsets

@@ -21,9 +21,9 @@ _SENDER_FIELDS = (
 _FIELD_BYTES = 200
 _DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"000000000")
 # Thai, Lao, Tibetan, Burmese, Khmer, and Chinese and Japanese with their punctuation.
-_UNSPACED = re.compile(
-    r"[\u0e00-\u109f\u1780-\u17ff\u3000-\u30ff\u3400-\u9fff\U00020000-\U0003ffff]+"
-)
+_UNSPACED_LETTER = r"[\u0e00-\u109f\u1780-\u17ff\u3000-\u30ff\u3400-\u9fff\U00020000-\U0003ffff]"
+# A search skips ahead only if its pattern does not start with a repeat.
+_UNSPACED = re.compile(f"{_UNSPACED_LETTER}{_UNSPACED_LETTER}*")
 
 
 def read_source(message: Message, recipe: Recipe, source: Source, length: int) -> bytes:
@@ -72,10 +72,8 @@ def _has_servers_id(message: Message) -> bool:
     """A server that finds no Message-ID adds one in its own name, maybe after filterd has run."""
     host = message.headers.get(b"message-id").rpartition(b"@")[2].rstrip(b"> \t\n")
     by_host = b"by " + host + b" "
-    return bool(host) and any(
-        name == b"received" and by_host in value.replace(b"\n", b" ")
-        for name, value in message.headers.fields
-    )
+    received = [value for name, value in message.headers.fields if name == b"received"]
+    return bool(host) and by_host in b"\r".join(received).replace(b"\n", b" ")
 
 
 _SOURCES: dict[Source, Callable[[Message, int], bytes]] = {

@@ -13,7 +13,7 @@ _NO_SPF = {b"spf=fail", b"spf=softfail", b"spf=permerror", b"spf=temperror", b"s
 
 def dmarc_failed(clues: Clues) -> bool:
     """The domain in From did not vouch for the message."""
-    return any(results & _DOMAIN_FAILED for results in clues.results)
+    return not all(map(_DOMAIN_FAILED.isdisjoint, clues.results))
 
 
 def unauthenticated(clues: Clues) -> bool:
@@ -23,7 +23,7 @@ def unauthenticated(clues: Clues) -> bool:
 
 def spf_or_dkim_failed(clues: Clues) -> bool:
     """One check failed, as also happens to forwarded mail."""
-    return any(results & _CHECK_FAILED for results in clues.results) or any(
+    return not all(map(_CHECK_FAILED.isdisjoint, clues.results)) or any(
         field[:9].lower().startswith((b"fail", b"softfail", b"permerror"))
         for field in clues.message.headers.get_all(b"received-spf")
     )

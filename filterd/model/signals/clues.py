@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from filterd.message.decoding import decode_field
 from filterd.message.folding import unmask
@@ -16,28 +17,27 @@ _MOST_RESULT_FIELDS = 20
 _MOST_HOSTS = 30
 # A digest links to all sorts of places. The link that spam wants clicked comes early.
 _MOST_FOREIGN_HOSTS = 3
+_SERVER_MAILBOXES = ("mailer-daemon", "postmaster")
 
 _BRACKETED_ADDRESS = re.compile(rb"<([^<>@]*+)@([^<>\s]*+)\s*+>")
 _BARE_ADDRESS = re.compile(rb"(?<![^\s<(\"',;])([^\s<(\"',;@]++)@([^\s>)\"',;]*+)")
+_NAME_WORD = re.compile(r"[a-z]{3,}")
 _AUTHORITY = re.compile(r"https?://([^/?#\\\s]{1,300})", re.IGNORECASE)
 _RESULT = re.compile(rb"(?:^|;)\s*+((?:spf|dkim|dmarc|compauth)=[a-z]++)")
 
 
-@dataclass(frozen=True, slots=True)
-class Address:
+class Address(Struct, frozen=True):
+    """Bounces come from a server's address, under any name and with anyone's links inside."""
+
     name: str
+    name_words: list[str]
     mailbox: str
     host: Host
     disguises: int
-
-    @property
-    def is_server(self) -> bool:
-        """Bounces come from these, under any name and with anyone's links inside."""
-        return self.mailbox in ("mailer-daemon", "postmaster")
+    is_server: bool
 
 
-@dataclass(frozen=True, slots=True)
-class Clues:
+class Clues(Struct, frozen=True):
     """`results` holds a set such as {b"spf=fail"} for each Authentication-Results field.
 
     `hosts` are those of the links, in order. `foreign_hosts` are the first few of them that
@@ -88,11 +88,16 @@ def read_clues(message: Message) -> Clues:
 
 
 def _address(field: bytes) -> Address | None:
+    if b"@" not in field:
+        return None
     # The last one in brackets is the real one: the name before it may imitate another.
     bracketed = list(_BRACKETED_ADDRESS.finditer(field))
     found = bracketed[-1] if bracketed else _BARE_ADDRESS.search(field)
     if not found:
         return None
     name, disguises = unmask(decode_field(field[: found.start()]).strip("\"' "))
-    mailbox, host = (part.decode(errors="replace") for part in found.groups())
-    return Address(name[:_LINE_CHARACTERS], mailbox.lower(), read_host(host), disguises)
+    name = name[:_LINE_CHARACTERS]
+    words = _NAME_WORD.findall(name.lower().partition("@")[0])
+    mailbox = found[1].decode(errors="replace").lower()
+    host = read_host(found[2].decode(errors="replace"))
+    return Address(name, words, mailbox, host, disguises, mailbox in _SERVER_MAILBOXES)

@@ -10,9 +10,7 @@ _RISKY_ENDINGS = tuple(
     " .vbs .wsf .xlsm".split()
 )
 _LEAST_DISGUISES = 5
-_PLACEHOLDER = re.compile(
-    r"[\[{%#]{1,2}-?(?:e-?mail|f?name|first_?name|domain|user)-?[\]}%#]", re.I
-)
+_PLACEHOLDER = re.compile(r"[\[{%#]-?(?i:e-?mail|f?name|first_?name|domain|user)-?[\]}%#]")
 
 
 def image_instead_of_text(clues: Clues) -> bool:

@@ -1,7 +1,9 @@
 """Host names, and the kinds of them that anyone can have for little or nothing."""
 
 import re
-from typing import NamedTuple
+from functools import lru_cache
+
+from msgspec import Struct
 
 # These stand in for the Public Suffix List under two-letter endings, as in example.co.uk.
 _SECOND_LEVELS = frozenset("ac biz co com edu go gob gouv gov ltd my ne net or org sa web".split())
@@ -49,31 +51,32 @@ _RARE_PAIR = re.compile(
 )
 
 
-class Host(NamedTuple):
+class Host(Struct, frozen=True):
     """In mail.example.co.uk the owner is `example` and the ending is `co.uk`."""
 
     name: str
     owner: str
     ending: str
-
-    @property
-    def domain(self) -> str:
-        return f"{self.owner}.{self.ending}"
+    domain: str
 
 
 def read_host(name: str) -> Host:
     name = name[-_LONGEST_NAME:].lower().rstrip(".,;)]")
     labels = name.rsplit(".", 3)
     if len(labels) == 1:
-        return Host(name, name, "")
-    if len(labels) > 2 and len(labels[-1]) == 2 and labels[-2] in _SECOND_LEVELS:
-        return Host(name, labels[-3], f"{labels[-2]}.{labels[-1]}")
-    return Host(name, labels[-2], labels[-1])
+        owner, ending = name, ""
+    elif len(labels) > 2 and len(labels[-1]) == 2 and labels[-2] in _SECOND_LEVELS:
+        owner, ending = labels[-3], f"{labels[-2]}.{labels[-1]}"
+    else:
+        owner, ending = labels[-2:]
+    return Host(name, owner, ending, f"{owner}.{ending}")
 
 
 def are_related(one: Host, other: Host) -> bool:
     """Firms send from a variant of their name, such as examplemail.com for example.com."""
-    shorter, longer = sorted((one.owner, other.owner), key=len)
+    shorter, longer = one.owner, other.owner
+    if len(shorter) > len(longer):
+        shorter, longer = longer, shorter
     return shorter == longer or (len(shorter) >= 4 and shorter in longer)
 
 
@@ -83,8 +86,10 @@ def is_free_hosting(host: Host) -> bool:
 
 def looks_random(label: str) -> bool:
     """Whether a machine drew the letters. Short names are spared, as most are initials."""
-    label = label[:_LONGEST_LABEL]
-    if len(label) < 7 or label.startswith("xn--"):
-        return False
+    return len(label) >= 7 and not label.startswith("xn--") and _is_odd(label[:_LONGEST_LABEL])
+
+
+@lru_cache(1024)
+def _is_odd(label: str) -> bool:
     oddities = len(_RARE_PAIR.findall(label)) + len(_CONSONANT_RUN.findall(label))
     return oddities >= 2 or _MIXED_WITH_DIGITS.search(label) is not None

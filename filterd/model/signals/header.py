@@ -10,7 +10,8 @@ _DATE = re.compile(
 )
 _IMPOSSIBLE_ZONE = re.compile(rb"\s[+-](?:1[5-9]\d\d|[2-9]\d{3}|\d\d[6-9]\d)\b")
 _NO_RECIPIENT = re.compile(rb"undisclosed|^\W{0,2}recipients\b", re.IGNORECASE)
-_BROKEN_UP = re.compile(r"(?:\b[A-Za-z][._*-]){4}[A-Za-z]\b")
+# Starting at the rare character lets the search skip ahead.
+_BROKEN_UP = re.compile(r"[._*-](?<=\b[A-Za-z].)(?:\b[A-Za-z][._*-]){3}[A-Za-z]\b")
 _ADDRESS = re.compile(r"\w@[\w-]+\.[a-zA-Z]{2}")
 _CLAMOUR = re.compile(r"[!$]{2}|![^!]*+![^!]*+!|[\u26a0\u2757\u203c\u26d4\U0001f6a8\U0001f514]")
 _NOISE = re.compile(r"[a-z][A-Z]{1,3}[a-z]{1,2}[A-Z]{1,3}[a-z]{1,2}[A-Z]|[a-z]_[A-Z][a-z]++_|___")

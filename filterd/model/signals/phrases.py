@@ -85,21 +85,28 @@ def _words(text: str) -> list[bytes]:
     return plain.encode(errors="replace").translate(_AS_SPACES).split()
 
 
-def _by_longest_word() -> dict[bytes, list[tuple[bytes, str]]]:
-    index: dict[bytes, list[tuple[bytes, str]]] = {}
+def _by_longest_word() -> dict[bytes, list[tuple[frozenset[bytes], bytes, str]]]:
+    index: dict[bytes, list[tuple[frozenset[bytes], bytes, str]]] = {}
     for topic, phrases in _TOPICS.items():
         for words in map(_words, phrases.split(",")):
-            index.setdefault(max(words, key=len), []).append((b" %s " % b" ".join(words), topic))
+            entry = frozenset(words), _line(words), topic
+            index.setdefault(max(words, key=len), []).append(entry)
     return index
 
 
-# A phrase is sought only if its longest word is there: one regex of them all is far slower.
+def _line(words: list[bytes]) -> bytes:
+    return b" %s " % b" ".join(words)
+
+
+# A phrase is sought only if all its words are there: one regex of them all is far slower.
 _PHRASES = _by_longest_word()
 _KEY_WORDS = frozenset(_PHRASES)
+_ALL_WORDS = frozenset().union(*[entry[0] for entries in _PHRASES.values() for entry in entries])
 
 
 def topics_in(text: str) -> set[str]:
     words = _words(text)
-    line = b" %s " % b" ".join(words)
-    keys = _KEY_WORDS.intersection(words)
-    return {topic for key in keys for phrase, topic in _PHRASES[key] if phrase in line}
+    known = _ALL_WORDS.intersection(words)
+    likely = [entry for key in known & _KEY_WORDS for entry in _PHRASES[key] if entry[0] <= known]
+    line = _line(words) if likely else b""
+    return {topic for _, phrase, topic in likely if phrase in line}

@@ -6,7 +6,6 @@ from filterd.model.signals.clues import Address, Clues, Rules
 from filterd.model.signals.domains import CHEAP_ENDINGS, FREE_MAIL, is_free_hosting, looks_random
 
 _HOST_NAME = re.compile(r"(?:[\w-]++\.)+(?:[^\W\d_]{2,}+|xn--[\w-]++)")
-_WORD = re.compile(r"[a-z]{3,}")
 _QUOTED = re.compile(rb'"(?:[^"\\]|\\.)*"?|\([^()]*+\)')
 _SHOWN_HOST = re.compile(r"@([\w.-]+\.[a-z]{2,})")
 _ODD_NAME = re.compile(r"!|\$\d|[^\W_]_[^\W_]+_|^[_*#~.-]|[\u2600-\u27bf\U0001f300-\U0001faff]")
@@ -58,15 +57,19 @@ def sender_imitates_brand(clues: Clues) -> bool:
     sender = clues.sender
     if not sender or sender.is_server or _is_relayed(sender):
         return False
-    brands = _BRANDS.intersection(_name_words(sender))
-    brands |= {_PARENT_FIRMS[brand] for brand in brands if brand in _PARENT_FIRMS}
-    return bool(brands) and not any(brand in sender.host.owner for brand in brands)
+    brands = _BRANDS.intersection(sender.name_words)
+    owner = sender.host.owner
+    return bool(brands) and not any(
+        brand in owner or _PARENT_FIRMS.get(brand, brand) in owner for brand in brands
+    )
 
 
 def sender_list_malformed(clues: Clues) -> bool:
     """From is a list that starts with no address, so that checks and people read different ones."""
-    first, comma, rest = _QUOTED.sub(b"", clues.message.headers.get(b"from")).partition(b",")
-    return bool(comma) and b"@" not in first and b"@" in rest
+    if b"," not in (field := clues.message.headers.get(b"from")):
+        return False
+    first, _, rest = _QUOTED.sub(b"", field).partition(b",")
+    return b"@" not in first and b"@" in rest
 
 
 def replies_to_free_mail(clues: Clues) -> bool:
@@ -82,7 +85,7 @@ def office_at_free_mail(clues: Clues) -> bool:
     sender = clues.sender
     if not sender or sender.is_server or sender.host.owner not in FREE_MAIL:
         return False
-    return not _OFFICE_WORDS.isdisjoint(_name_words(sender))
+    return not _OFFICE_WORDS.isdisjoint(sender.name_words)
 
 
 def sender_name_is_headline(clues: Clues) -> bool:
@@ -90,7 +93,7 @@ def sender_name_is_headline(clues: Clues) -> bool:
     sender = clues.sender
     if not sender or sender.is_server:
         return False
-    words = _name_words(sender)
+    words = sender.name_words
     is_headline = bool(_ODD_NAME.search(sender.name) or _NOTICE_WORDS.intersection(words))
     return is_headline and not any(word in sender.host.owner for word in words)
 
@@ -100,7 +103,7 @@ def sender_name_unrelated(clues: Clues) -> bool:
     sender = clues.sender
     if not sender or not clues.links_lead_away or _is_relayed(sender):
         return False
-    words, address = _name_words(sender), f"{sender.mailbox}@{sender.host.name}"
+    words, address = sender.name_words, f"{sender.mailbox}@{sender.host.name}"
     is_named = any(word[:4] in address for word in words) or sender.host.owner in "".join(words)
     return bool(words) and not is_named and sender.host.owner not in FREE_MAIL
 
@@ -115,10 +118,6 @@ def sender_name_shows_other_address(clues: Clues) -> bool:
     sender = clues.sender
     shown = sender and _SHOWN_HOST.search(sender.name.lower())
     return bool(sender and shown and sender.host.owner not in shown[1])
-
-
-def _name_words(sender: Address) -> list[str]:
-    return _WORD.findall(sender.name.lower().partition("@")[0])
 
 
 def _is_relayed(sender: Address) -> bool:
