@@ -35,7 +35,7 @@ class Blend(SignOfMargin):
         rows = range(features.shape[0])
         margins = np.array([self.model.margin(as_extracted(features, row)) for row in rows])
         calibration = self.model.description.calibration
-        return calibration.log_odds_slope * margins + calibration.log_odds_intercept
+        return np.asarray(calibration.log_odds_slope * margins + calibration.log_odds_intercept)
 
 
 def blend_steps(recipe: LabRecipe, learner: str, examples: Sequence[Example]) -> Steps:
