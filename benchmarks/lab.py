@@ -10,9 +10,9 @@ import numpy as np
 from sklearn.model_selection import StratifiedKFold
 
 from filterd.mailboxes.tables import read_table
-from filterd.model.scoring import Model
-from filterd_training.corpus import Corpus, gather, without_duplicates
-from filterd_training.fitting import fit
+from filterd.model.verdict import THRESHOLD
+from filterd_training.corpus import gather
+from filterd_training.lab.candidates import train
 from filterd_training.lab.ranking import rank
 from filterd_training.lab.recipes import load_recipe
 from filterd_training.lab.splits import Split, split_at_random
@@ -54,26 +54,24 @@ class Study:
             print_row(f"`{result.trial.recipe.name}`, `{result.trial.learner}`", result.figures)
 
     def default(self):
-        [result] = self.ranked(["default"], ["svm"])
-        print_row("`default`, `svm`", result.figures)
-        self.row("the same as `fit` serves it", [self.served(split) for split in self.splits])
-
-    def served(self, split):
-        """With the threshold that `fit` sets from the false-positive budget."""
-        fitted = fit(
-            without_duplicates(Corpus([self.examples[row] for row in sorted(split.train)])), "svm"
-        )
-        model = Model("", fitted.description, fitted.table)
-        verdicts = [model.judge(self.examples[row].message).spam for row in split.test]
-        return Trial(load_recipe("default"), "svm", split, None, np.where(verdicts, 1.0, -1.0))
+        """At its own cut, and at the threshold that `fit` sets from the false-positive budget."""
+        recipe, own, served = load_recipe("default"), [], []
+        for split in self.splits:
+            pipeline = train(recipe, "svm", [self.examples[row] for row in sorted(split.train)])
+            messages = [self.examples[row].message for row in split.test]
+            scores = np.array([pipeline[-1].model.judge(each).score for each in messages])
+            own.append(Trial(recipe, "svm", split, None, pipeline.decision_function(messages)))
+            served.append(Trial(recipe, "svm", split, None, scores - THRESHOLD))
+        self.row("`default`, `svm`", own)
+        self.row("the same, at the daemon's threshold", served)
 
     def ours(self, folds, used):
         trials = []
         for split in self.splits:
             cutter = StratifiedKFold(folds, shuffle=True, random_state=0)
             inner = [
-                Split(split.train[train], split.train[test])
-                for train, test in cutter.split(split.train, self.spam[split.train])
+                Split(split.train[seen], split.train[unseen])
+                for seen, unseen in cutter.split(split.train, self.spam[split.train])
             ]
             best = self.ranked(*SHORTLIST, inner[:used])[0].trial
             trials += self.bench.compare([best.recipe], [best.learner], [split])
@@ -125,7 +123,7 @@ def forest(folder, jobs, _repeats):
 
 
 def learners(folder, jobs, _repeats):
-    study = Study(distinct(folder), jobs).at_random(0.2, range(3))
+    study = Study(distinct(folder), jobs).at_random(0.3, [42])
     recipes = ["tfidf", "tfidf+select", "tfidf+pca", "tfidf+select+pca", "default"]
     names = ["tree", "nb", "gaussian-nb", "knn", "forest", "svm", "logistic", "mlp"]
     found = {each.name: f"{each.figures.accuracy:.2%}" for each in study.ranked(recipes, names)}
