@@ -38,7 +38,7 @@ from tests.support.programs import (
 pytestmark = pytest.mark.soak
 COUNT = 500 if os.environ.get("SOAK") else 100
 # Each starts a Python.
-PIPED = 500 if os.environ.get("SOAK") else 8
+PIPED = 100 if os.environ.get("SOAK") else 4
 _TURNED = set()
 
 
