@@ -23,28 +23,18 @@ _USUAL_SPREAD, _USUAL_COUNTS_AS, _MOST_SPREADS = 0.125, 20, 3.5
 _SMALLEST_BUDGET = 1e-6
 # With ten ham the threshold is at least here, and lower by the second for each tenfold of ham.
 _FLOOR_AT_TEN, _FLOOR_FALLS = 0.4, 0.45
-_ABOVE_BLANK = 0.05
-# Margins of a blend, at the default budget. They fall by the third for each tenfold of much ham.
-_USUAL_THRESHOLD, _USUAL_ABOVE_BLANK, _USUAL_FALLS, _MUCH_HAM = 0.44, 0.3, 0.3, 2000
-_TRUST_IN_TAIL = 0.7
 # A label is in doubt if the message outscores this share of the other class.
 _DOUBTFUL = 0.2
 _MOST_MISLABELLED, _FEW = 0.01, 5
 
 
 def choose_threshold(
-    margins: Floats,
-    spam: Labels,
-    budget: float,
-    weights: Floats,
-    blank: float = -math.inf,
-    is_blend: bool = False,
+    margins: Floats, spam: Labels, budget: float, weights: Floats, blank: float = -math.inf
 ) -> float:
     """Fit an exponential tail to the ham, and go as far along it as the budget asks.
 
     The few highest margins alone would give a noisy threshold, and one wrong label a useless one.
-    `blank` is the margin of a message with nothing known in it, which is never flagged. A blend's
-    margins have much the same scale on any mail, so its usual threshold steadies the tail.
+    `blank` is the margin of a message with nothing known in it, which is never flagged.
     """
     budget = max(budget, _SMALLEST_BUDGET)
     middle, unit = class_scale(margins, spam)
@@ -62,19 +52,7 @@ def choose_threshold(
     tail_share = (counts[:size].sum() + 1) / (len(ham) + 1)
     place = places[size] + spread * math.log(tail_share / budget)
     floor = _FLOOR_AT_TEN - _FLOOR_FALLS * max(math.log10(len(ham) / 10), 0)
-    from_tail = middle + unit * max(float(place), floor)
-    if is_blend:
-        usual_threshold = _usual_threshold(blank, len(ham), budget)
-        from_tail = usual_threshold + _TRUST_IN_TAIL * max(from_tail - usual_threshold, 0)
-    return max(from_tail, blank + unit * _ABOVE_BLANK)
-
-
-def _usual_threshold(blank: float, ham: int, budget: float) -> float:
-    """A low tail is no promise, as ham of a new kind will come. Only much ham makes it one."""
-    tenfolds = max(math.log10(ham / _MUCH_HAM), 0)
-    stricter = math.log(DEFAULT_BUDGET / budget)
-    usual = min(_USUAL_THRESHOLD, blank + _USUAL_ABOVE_BLANK) - _USUAL_FALLS * tenfolds
-    return usual + _USUAL_SPREAD * stricter
+    return max(middle + unit * max(float(place), floor), blank + unit * _USUAL_SPREAD)
 
 
 def look_mislabelled(margins: Floats, spam: Labels) -> NDArray[np.intp]:

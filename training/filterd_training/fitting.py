@@ -116,8 +116,8 @@ def finish(
     known, folds, weights = margins[judged], timeline.folds[judged], timeline.weights[judged]
 
     def threshold_from(rows: Labels) -> float:
-        blank, is_blend = model.description.bias, bool(model.description.blend)
-        return choose_threshold(known[rows], spam[rows], budget, weights[rows], blank, is_blend)
+        blank = model.description.bias
+        return choose_threshold(known[rows], spam[rows], budget, weights[rows], blank)
 
     calibration = calibrate(known, spam, threshold_from(np.ones(len(spam), bool)))
     # Judge each fold by a threshold from the others: its own would flatter it.
