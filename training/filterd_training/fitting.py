@@ -31,7 +31,7 @@ LEAST_OF_EACH = 2
 SIGNALS = "the starter's signals"
 # On the blend's scale, where the median ham is -1 and the median spam is 1.
 # A short opening says less, so it is discounted more.
-OPENING_DISCOUNTS = (0.25, 0.22, 0.18, 0.15, 0.12, 0.08, *[0.05] * 9)
+OPENING_DISCOUNTS = (0.3, 0.27, 0.23, 0.2, 0.17, 0.13, *[0.1] * 9)
 MOST_PULL = 0.25
 # The signals' usual share is half its greatest with this many messages of the rarer class.
 SIGNALS_FADE_AT = 100
