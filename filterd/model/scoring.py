@@ -1,5 +1,6 @@
 """A linear model, folded into one table, and the scoring of a message with it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated, NamedTuple
@@ -15,6 +16,7 @@ from filterd.model.verdict import LARGEST, Bounded, Calibration, Verdict
 from filterd.model.words import word_sum
 
 GTUBE = "XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X"
+_GTUBE_VERDICT = Verdict(score=1000.0, probability=1.0)
 STARTER_LEARNER = "starter"
 
 # A row is two float32: the feature's weight, and its share of its block's squared length. They
@@ -76,11 +78,17 @@ class Model:
         return self.judge(read_message(raw))
 
     def judge(self, message: Message) -> Verdict:
+        return self.judge_all([message])[0]
+
+    def judge_all(self, messages: Sequence[Message]) -> list[Verdict]:
         """Every protocol and command comes through here."""
-        if is_gtube(message):
-            return Verdict(score=1000.0, probability=1.0)
-        margin = self.margin(extract(message, self.description.recipe))
-        return self.description.calibration.verdict(margin)
+        recipe, calibration = self.description.recipe, self.description.calibration
+        # One step for all before the next, while its code is in the processor's cache.
+        extracted = [extract(message, recipe) for message in messages]
+        return [
+            _GTUBE_VERDICT if is_gtube(message) else calibration.verdict(self.margin(features))
+            for message, features in zip(messages, extracted, strict=True)
+        ]
 
     def margin(self, features: Features) -> float:
         if words := self.description.recipe.words:

@@ -1,3 +1,4 @@
+import gzip
 import subprocess
 import sys
 
@@ -31,6 +32,24 @@ def test_a_files_name_stays_text(tmp_path):
     assert (
         run("filterd", "check", tmp_path) == f"ham     0.0  {tmp_path}/a\\x1b[2J\\nb\\udcff.eml\n"
     )
+
+
+def test_many_messages_keep_their_order_and_their_own_scores(tmp_path, sample_model):
+    raws = [HAM + b"prize " * number + b"x" * 30_000 * (number % 5) for number in range(70)]
+    for number, raw in enumerate(raws):
+        (tmp_path / f"{number}.eml").write_bytes(raw)
+    model = load_model(sample_model)
+    assert [(one["path"], one["score"]) for one in check("--model", sample_model, tmp_path)] == [
+        (f"{tmp_path}/{number}.eml", model.score(raw).score) for number, raw in enumerate(raws)
+    ]
+
+
+def test_messages_before_an_unreadable_one_are_reported(tmp_path):
+    (tmp_path / "good").write_bytes(HAM)
+    (tmp_path / "cut").write_bytes(gzip.compress(HAM)[:-20])
+    result = attempt("filterd", "check", tmp_path / "good", tmp_path / "cut")
+    assert (result.returncode, result.stdout) == (1, f"ham     0.0  {tmp_path}/good\n")
+    assert "cut short" in result.stderr
 
 
 def test_failures_take_one_line(tmp_path):
