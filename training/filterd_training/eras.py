@@ -16,7 +16,7 @@ _LEAST_SEEN = 2
 
 def is_lopsided(spam: Mask, recent: Mask) -> bool:
     """Whether most of a class is older than the period that both cover, though not all of it."""
-    return 0 < min(recent[spam].mean(), recent[~spam].mean()) < 0.5
+    return 0 < min(float(recent[members].mean()) for members in (spam, ~spam)) < 0.5
 
 
 def ratio_bounds(
