@@ -11,11 +11,11 @@ test: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 3 --dist loadfile
 
 # The fault, fuzz and memory tests again, at length.
 soak: .venv/.dev
-	SOAK=1 $(BIN)/pytest -m "soak or hypothesis"
+	SOAK=1 $(BIN)/pytest --numprocesses 2 -m "soak or hypothesis"
 
 # Coverage-guided fuzzing, for so many seconds on each target.
 FUZZ_SECONDS ?= 600

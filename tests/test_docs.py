@@ -35,6 +35,7 @@ def folder(tmp_path, sample_model):
         ("own demo", "really spam"),
         ("fit", "is now active"),
         ("eval", "spam caught"),
+        ("explain", "1000.00  in all"),
         ("check", '"spam": true'),
         ("learn", "recorded as ham"),
     ],
