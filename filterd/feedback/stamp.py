@@ -6,6 +6,7 @@ import re
 import secrets
 import time
 from dataclasses import dataclass
+from functools import lru_cache
 
 from filterd.feedback.keys import Keyring
 from filterd.message.headers import Headers, split_header, without_mbox_line
@@ -75,4 +76,12 @@ def written_stamps(raw: bytes) -> list[re.Match[bytes]]:
 
 
 def _sign(key: bytes, text: bytes) -> str:
-    return hmac.digest(key, text, "sha256").hex()
+    signature = _keyed(key).copy()
+    signature.update(text)
+    return signature.hexdigest()
+
+
+@lru_cache(8)
+def _keyed(key: bytes) -> hmac.HMAC:
+    """Setting up a key costs more than signing a stamp with it."""
+    return hmac.new(key, digestmod="sha256")

@@ -91,13 +91,14 @@ def _hashed(message: Message, recipe: Recipe) -> list[_Hashed]:
 
 def _features(hashed: list[_Hashed], recipe: Recipe) -> Features:
     """Of all the blocks at once: a call to numpy costs as much as a thousand of its elements."""
-    bits, all_bases = _layout(recipe.blocks)
+    bits, by_block = _layout(recipe.blocks)
     pieces, counts, bases = [], [], []
-    for (data, starts, hashes), by_byte in zip(hashed, all_bases, strict=True):
+    for block, (data, starts, hashes), by_byte in zip(recipe.blocks, hashed, by_block, strict=True):
         pieces.append(hashes)
         counts.append(len(hashes))
         if starts is None:
-            bases += [by_byte[: len(data)]] * (len(hashes) // (len(data) or 1) or 1)
+            shortest, longest = block.gram_lengths
+            bases += [by_byte[: len(data)]] * (longest - shortest + 1)
         else:
             bases.append(by_byte.take(starts))
     features = buckets(np.concatenate(pieces), bits.repeat(counts)).astype(np.uint32)

@@ -14,6 +14,7 @@ Hashes = NDArray[np.uint64]
 MAX_BUFFER_BYTES = 64 * 1024
 
 _MIX = np.array(0x9E3779B97F4A7C15, np.uint64)
+_WINDOW = np.dtype("<u8")
 _BASE = 0x100000001B3
 _POWERS = np.full(MAX_BUFFER_BYTES, _BASE, np.uint64).cumprod()
 _INVERSE_POWERS = np.full(MAX_BUFFER_BYTES, pow(_BASE, -1, 2**64), np.uint64).cumprod()
@@ -46,7 +47,7 @@ def hash_pairs(tokens: Hashes) -> Hashes:
 
 def hash_grams(data: bytes, shortest: int, longest: int) -> Hashes:
     """A row for each length from `shortest` to `longest`, at most 8, and a column for each byte."""
-    windows = np.ndarray(len(data), "<u8", data + bytes(7), strides=(1,))
+    windows = np.ndarray(len(data), _WINDOW, data + bytes(7), strides=(1,))
     hashes: Hashes = windows.copy() & _masks(shortest, longest)
     return hashes
 
