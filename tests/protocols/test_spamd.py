@@ -200,3 +200,22 @@ def test_the_documented_command(daemon, tmp_path):
     (tmp_path / "message.eml").write_bytes(HAM)
     script = doc_block("spamc").replace("783", str(daemon.spamd_port))
     assert run_shell(script, tmp_path).endswith("/5.0\n")
+
+
+@pytest.mark.parametrize(
+    "raw",
+    [
+        b"Subject: a\n\r\nfirst\n\nsecond\n",
+        b"Subject: a\r\n\r\nfirst\n\nsecond\n",
+        b"\nfirst\n\nsecond\n",
+        b" Subject: indented\nTo: a@example.org\n\nbody\n",
+        b"X-Spam-Flag: YES\n\nbody\n",
+    ],
+)
+def test_spamc_loses_no_text_by_asking_for_the_header_alone(raw, daemon):
+    whole, joined = (
+        re.sub(rb"X-Spam-Filterd:.*(?:\n\t.*)*", b"", spamc(daemon.spamd_port, raw, *flags).stdout)
+        for flags in ([], ["--headers"])
+    )
+    assert whole.startswith(b"X-Spam-Status: ")
+    assert joined == whole

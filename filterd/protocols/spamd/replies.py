@@ -1,6 +1,7 @@
 """Replies in the shape that SpamAssassin's spamd gives each method and version."""
 
-from filterd.message.lines import first_empty_line
+import re
+
 from filterd.model.verdict import THRESHOLD
 from filterd.protocols.filtering import Filtered
 from filterd.protocols.spamd.requests import Request
@@ -8,6 +9,7 @@ from filterd.protocols.stored import stamped_copy
 
 OK = b"SPAMD/1.1 0 EX_OK\r\n"
 PONG = b"SPAMD/1.5 0 PONG\r\n"
+_SPAMC_END_OF_HEADER = re.compile(rb"\r\n\r\n|\n\n")
 
 
 def verdict_reply(request: Request, filtered: Filtered) -> bytes:
@@ -37,8 +39,10 @@ def _body(request: Request, filtered: Filtered, is_spam: bool) -> bytes:
         case "PROCESS":
             return stamped_copy(request.message, filtered)
         case "HEADERS":
+            # The client joins this to what it takes for the body, so we send all the rest.
             message = stamped_copy(request.message, filtered)
-            return message[: message.find(b"\n", first_empty_line(message)) + 1 or None]
+            gap = _SPAMC_END_OF_HEADER.search(request.message)
+            return message.removesuffix(request.message[gap.end() :]) if gap else message
         case "SYMBOLS":
             return _symbols(filtered) + (b"\r\n" if request.version < 1.3 else b"")
         case "REPORT_IFSPAM" if not is_spam:
