@@ -1,7 +1,9 @@
 """The messages that a command was given."""
 
+import os
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from filterd.errors import FilterdError
@@ -34,4 +36,7 @@ def read_inputs(paths: Sequence[Path]) -> Iterator[Stored]:
 
 
 def note(text: str) -> None:
-    print(f"filterd: {printable(text)}", file=sys.stderr)
+    """A standard error that is closed or full must neither stop the work nor join its output."""
+    if sys.stderr:
+        with suppress(OSError):
+            os.write(2, f"filterd: {printable(text)}\n".encode(errors="backslashreplace"))

@@ -84,3 +84,11 @@ def test_a_delivery_agent_files_spam_in_junk(program, file, words, tmp_path):
 def test_the_documented_command(tmp_path):
     (tmp_path / "message.eml").write_bytes(SPAM)
     assert "X-Spam-Flag: YES" in run_shell(doc_block("pipe"), tmp_path)
+
+
+@pytest.mark.parametrize("redirection", ["2>&-", "2> /dev/full"])
+def test_a_complaint_that_cannot_be_written_neither_stops_nor_joins_the_message(redirection):
+    script = f"{SCRIPTS}/filterd pipe --model gone {redirection}"
+    done = subprocess.run(["bash", "-c", script], input=HAM, capture_output=True)
+    status = b"X-Spam-Status: No, score=0.0 required=5.0 unscored=setup\r\n"
+    assert (done.returncode, done.stdout) == (0, status + HAM)
