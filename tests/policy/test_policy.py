@@ -13,6 +13,7 @@ from tests.support.docs import doc_block
 from tests.support.mail import HAM, SPAM, fields
 from tests.support.programs import check, run, smtp
 
+BELOW = "\nAuthentication-Results: mx.example.org; "
 LISTS = """
 trusted_authserv_id = "mx.example.org"
 allow = ["Ann@Partner.example", "*@bank.example", "ceo@junk.example", "bücher.example"]
@@ -70,6 +71,14 @@ def ruling(policy, author="a@example.net", results="none", to=(), score=7.0):
         ("ann@partner.example <eve@partner.example>", "dkim=pass header.d=partner.example", ""),
         ('ann@partner.example <"e"@partner.example>', "dkim=pass header.d=partner.example", ""),
         ("ann@partner.example\nFrom: eve@a.example", "dkim=pass header.d=partner.example", ""),
+        ("Your Bank\nFrom: ann@partner.example", "dkim=pass header.d=partner.example", ""),
+        ("ann@partner.example", f"dkim=fail{BELOW}dkim=pass header.d=partner.example", ""),
+        ("ann@partner.example", f"dkim=none{BELOW}dmarc=pass header.from=partner.example", ""),
+        ("ann@partner.example", f"dmarc=fail{BELOW}dkim=pass header.d=partner.example", ""),
+        ("ann@partner.example", f"none{BELOW}dkim=pass header.d=partner.example", ""),
+        ("ann@partner.example", f"dmarc=none{BELOW}dkim=pass header.d=partner.example", "allow"),
+        ("ann@partner.example", f"spf=pass{BELOW}dkim=pass header.d=partner.example", "allow"),
+        ("ann@partner.example", f"dmarc=pass header.from=partner.example{BELOW}dkim=none", "allow"),
         ("a@mail.junk.example.", "none", "block"),
         ("a@example.net, b@junk.example", "none", "block"),
         ('"b@junk.example" <a@example.net>', "none", ""),
