@@ -27,7 +27,7 @@ def listeners(settings: Settings) -> dict[str, Listener]:
     if settings.listen:
         table["listen"] = Listener(settings.listen, proxy_sessions(settings))
     if settings.milter:
-        table["milter"] = Listener(settings.milter, MilterSession)
+        table["milter"] = Listener(settings.milter, partial(MilterSession, settings.shadow))
     if settings.spamd:
         spool = State(settings.state).spool if settings.allow_tell else None
         table["spamd"] = Listener(settings.spamd, partial(SpamdSession, spool))

@@ -6,8 +6,9 @@ import pytest
 
 from tests.support.adapters import exim_by_proxy, exim_by_spamd, running_adapters, send_from_outside
 from tests.support.mail import HAM, SPAM, fields, message
-from tests.support.programs import HOST, free_port, run, running_daemon, wait_until
+from tests.support.programs import HOST, free_port, run, running_daemon, smtp, wait_until
 
+ANY_LOGIN = "plain:\n driver = plaintext\n public_name = PLAIN\n server_condition = yes"
 FORGED = b"X-Spam-Flag: NO\r\nx-spam-report : forged,\r\n and folded\r\nX-Spammer: stays\r\n"
 
 
@@ -34,6 +35,15 @@ def test_by_spamd_the_stamp_is_added_and_a_missing_filterd_defers(tmp_path):
             assert fields(blocked.read_bytes())["X-Spam-Status"].endswith("policy=block")
         with pytest.raises(smtplib.SMTPDataError, match="451"):
             send_from_outside(exim.port, HAM)
+
+
+def test_a_user_who_has_logged_in_is_not_scored_and_cannot_write_a_verdict():
+    with exim_by_spamd(free_port(), authenticators=ANY_LOGIN) as exim:
+        with smtp(exim.port) as client:
+            client.login("ann", "test-password")
+            client.sendmail("ann@example.org", "office@example.org", FORGED + SPAM)
+        header = fields(wait_until(exim.delivered)[0].read_bytes())
+    assert [name for name in header if name.lower().startswith("x-spam")] == ["X-Spammer"]
 
 
 def test_by_proxy_mail_waits_for_filterd_and_is_filtered_once(tmp_path):

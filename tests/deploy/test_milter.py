@@ -2,12 +2,13 @@
 
 import shutil
 import smtplib
+import socket
 
 import dkim
 import pytest
 
 from tests.support import needs
-from tests.support.adapters import connect_milter, running, running_adapters
+from tests.support.adapters import connect_milter, milter_offer, running, running_adapters
 from tests.support.docs import run_shell
 from tests.support.mail import HAM, SPAM, fields, message
 from tests.support.postfix import running_postfix
@@ -96,6 +97,22 @@ def test_spam_is_refused_if_asked_and_a_missing_filterd_only_defers(postfix, tmp
         assert client.data(HAM)[0] == 451
     with pytest.raises(smtplib.SMTPSenderRefused, match="451"):
         deliver(postfix, HAM)
+
+
+def test_an_upload_may_outlast_idle_timeout_but_silence_may_not(postfix, tmp_path):
+    """Postfix tells a milter nothing until it has the whole message."""
+    before = set(postfix.delivered())
+    with filtering(postfix, tmp_path, "--idle-timeout", 2), smtp(postfix.port) as client:
+        client.ehlo()
+        client.send("MAIL FROM:<sender@example.net>\r\nRCPT TO:<office@example.org>\r\nDATA\r\n")
+        assert [client.getreply()[0] for _ in range(3)] == [250, 250, 354]
+        with socket.create_connection((HOST, postfix.milter_port), timeout=60) as silent:
+            silent.sendall(milter_offer())
+            silent.makefile("rb").read()
+        client.send(SPAM + b".\r\n")
+        assert client.getreply()[0] == 250
+    [path] = wait_until(lambda: set(postfix.delivered()) - before, 60)
+    assert fields(path.read_bytes())["X-Spam-Flag"] == "YES"
 
 
 def test_shadow_mode_leaves_the_other_filters_fields(postfix, tmp_path):

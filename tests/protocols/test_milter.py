@@ -22,6 +22,7 @@ from tests.support.mail import HAM, SPAM, message
 from tests.support.programs import HOST, wait_until
 
 CONTINUE = (b"c", b"")
+LOGIN = milter_packet(b"D", b"{auth_authen}", b"ann", data=b"M")
 
 
 @pytest.fixture(scope="module")
@@ -63,9 +64,22 @@ def test_nothing_of_an_aborted_or_finished_message_stays(daemon):
 
 
 def test_a_users_own_outgoing_mail_is_left_alone(daemon):
-    login = milter_packet(b"D", b"{auth_authen}", b"ann", data=b"M")
-    replies = milter_replies(daemon.milter_port, milter_offer(), login, *milter_mail(SPAM))
+    replies = milter_replies(daemon.milter_port, milter_offer(), LOGIN, *milter_mail(SPAM))
     assert replies[1:] == [CONTINUE]
+
+
+def test_but_no_user_can_write_a_verdict(daemon):
+    mail = milter_mail(b"X-Spam-Status: No\r\nx-spam-status: No\r\n" + SPAM)
+    removals = [(b"m", b"\0\0\0%cx-spam-status\0\0" % number) for number in (2, 1)]
+    replies = milter_replies(daemon.milter_port, milter_offer(), LOGIN, *mail)
+    assert replies[1:] == [*removals, CONTINUE]
+
+
+def test_a_login_is_not_taken_for_the_next_senders(daemon):
+    stranger = milter_packet(b"D", b"i", b"4F2A1", data=b"M")
+    packets = LOGIN, *milter_mail(HAM), stranger, *milter_mail(SPAM)
+    replies = milter_replies(daemon.milter_port, milter_offer(), *packets)
+    assert sum(b"X-Spam-Flag" in data for _command, data in replies) == 1
 
 
 def test_the_servers_received_field_is_rebuilt():

@@ -104,9 +104,10 @@ def running(command, is_ready, **options):
             process.terminate()
 
 
-def exim_by_spamd(port):
+def exim_by_spamd(port, **more):
     main = doc_block("exim spamd").replace("783", str(port))
-    return running_exim(main=main, data_acl=(PROJECT / "deploy/exim/spamd.acl").read_text())
+    acl = (PROJECT / "deploy/exim/spamd.acl").read_text()
+    return running_exim(main=main, data_acl=acl, **more)
 
 
 def exim_by_proxy(port):

@@ -63,10 +63,15 @@ maildir:
   envelope_to_add
   user = {user}
 
+begin authenticators
+{authenticators}
+
 begin retry
 * * F,1h,1s
 """
-_PIECES = dict.fromkeys(["main", "rcpt_acl", "data_acl", "acls", "routers", "transports"], "")
+_PIECES = dict.fromkeys(
+    ["main", "rcpt_acl", "data_acl", "acls", "routers", "transports", "authenticators"], ""
+)
 
 
 @dataclass

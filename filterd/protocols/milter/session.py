@@ -11,7 +11,7 @@ import struct
 from filterd.protocols.filtering import Delivery, Envelope, Filtered, Outcome
 from filterd.protocols.milter.packets import MilterError, PacketReader, packet, strings
 from filterd.protocols.milter.transaction import Client, Transaction
-from filterd.protocols.session import Session, Site
+from filterd.protocols.session import Ending, Session, Site
 
 log = logging.getLogger(__name__)
 
@@ -39,8 +39,9 @@ _OVERLOADED = "451 4.3.1 The filter is short of memory, try again later"
 
 
 class MilterSession(Session):
-    def __init__(self, site: Site) -> None:
+    def __init__(self, shadow: bool, site: Site) -> None:
         super().__init__(site)
+        self._shadow = shadow
         self._options: int | None = None
         self._peer = Client()
         self._mail: Transaction | None = None
@@ -69,6 +70,11 @@ class MilterSession(Session):
         except MilterError as error:
             log.warning("hung up on the milter client %s: %s", self.client, error)
 
+    def _ending(self, now: float) -> Ending | None:
+        ending = super()._ending(now)
+        is_upload = ending == "idle_timeout" and self._mail and self._mail.is_awaited
+        return None if is_upload else ending
+
     def _take(self, command: bytes, data: bytes) -> bytes:
         if self._options is None and command != b"O":
             raise MilterError("it did not begin by negotiating")
@@ -79,6 +85,8 @@ class MilterSession(Session):
                     self._transaction().add_field(name, value)
             case b"D":
                 self._last_macros = data
+                if data[:1] in (b"C", b"M"):
+                    self._peer.macros.pop(b"auth_authen", None)  # Unset ones are not sent.
                 words = strings(data[1:])
                 for name, value in zip(words[::2], words[1::2], strict=False):
                     if (name := name.strip(b"{}")) in _MACROS:
@@ -150,7 +158,8 @@ class MilterSession(Session):
             self.service.report(Delivery("milter", envelope, mail.size, outcome, reply, filtered))
 
         if peer.macros.get(b"auth_authen"):
-            answer = _CONTINUE  # Our own users' outgoing mail is not ours to mark.
+            # Our own users' mail is not ours to mark, nor theirs.
+            answer = mail.removals(self._shadow) + _CONTINUE
         elif self._is_overloaded:
             report("overloaded", _OVERLOADED)
             answer = _smtp_reply(_OVERLOADED)

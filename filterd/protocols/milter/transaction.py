@@ -50,6 +50,11 @@ class Transaction:
         self._suspects: list[bytes] = []
         self._subject: tuple[bytes, bytes] | None = None
 
+    @property
+    def is_awaited(self) -> bool:
+        """The server is taking the message from its client, and tells us nothing meanwhile."""
+        return bool(self.recipients) and not self.size
+
     def add_recipient(self, address: str) -> None:
         self.recipients.append(address)
         self.held += len(address) + _OBJECT_BYTES
@@ -74,14 +79,17 @@ class Transaction:
     def message(self, client: Client) -> bytes:
         return b"".join((client.received_field(), self._header, b"\r\n", self._body))
 
-    def edits(self, filtered: Filtered) -> bytes:
-        counts = Counter(name for name in self._suspects if is_replaced(name, filtered.shadow))
+    def removals(self, shadow: bool) -> bytes:
+        counts = Counter(name for name in self._suspects if is_replaced(name, shadow))
         # From the last, since servers differ on whether a deleted field keeps its number.
-        edits = [
+        return b"".join(
             field_packet(_CHANGE, number, name, b"")
             for name, count in counts.items()
             for number in range(count, 0, -1)
-        ]
+        )
+
+    def edits(self, filtered: Filtered) -> bytes:
+        edits = [self.removals(filtered.shadow)]
         if filtered.tag:
             name, value = self._subject or (b"Subject", b"")
             action, number = (_CHANGE, 1) if self._subject else (_INSERT, 0)
