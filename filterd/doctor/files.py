@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+from filterd.doctor.accounts import daemon_user
 from filterd.doctor.finding import Finding
 from filterd.errors import FilterdError
 from filterd.feedback.keys import Keyring
@@ -49,7 +50,7 @@ def _state_faults(settings: Settings) -> Iterator[str]:
         return
     if found.st_mode & 0o077:
         yield f"other users may enter {root}, which holds mail and keys. Run: chmod 700 {path}"
-    owner = settings.user or _name(found.st_uid)
+    owner = user.pw_name if (user := daemon_user(settings)) else _name(found.st_uid)
     if strays := [one for one in (root, *root.rglob("*")) if _owner(one) not in (owner, None)]:
         yield f"{strays[0]} does not belong to {owner}. Run: chown -R {owner}: {path}"
     try:

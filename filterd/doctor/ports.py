@@ -59,7 +59,7 @@ def check_ports(settings: Settings) -> Iterator[Finding]:
 def _check_port(name: str, address: Address, settings: Settings) -> Finding:
     flag = f"--{name.replace('_', '-')}"
     try:
-        connection = _connect(address)
+        connection = connect(address)
     except OSError:
         return _check_free(name, address, flag)
     with connection:
@@ -85,12 +85,14 @@ def _check_free(name: str, address: Address, flag: str) -> Finding:
             listen(address, flag).close()
         except FilterdError as error:
             return Finding("FAULT", name, str(error))
-    elif not os.access(folder := Path(address.path).parent, os.W_OK):
+    elif (path := Path(address.path)).exists() and not path.is_socket():
+        return Finding("FAULT", name, f"{path} is no socket. Move it, or pass another {flag}.")
+    elif not os.access(folder := path.parent, os.W_OK):
         return Finding("FAULT", name, f"cannot write in {folder}. Make it, for the daemon's user.")
     return Finding("note", name, f"{address} is free. To use it, start filterd serve.")
 
 
-def _connect(address: Address) -> socket.socket:
+def connect(address: Address) -> socket.socket:
     if not address.path:
         host = _LOOPBACK.get(address.host, address.host)
         return socket.create_connection((host, address.port), WAIT_SECONDS)

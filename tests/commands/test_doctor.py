@@ -76,6 +76,11 @@ def test_each_fault_comes_with_its_cure(flags, tmp_path, sink):
         (["--workers", "many"], "settings", "--workers cannot be"),
         (["--config", "gone.toml"], "settings", "gone.toml: No such file"),
         (["--refuse-above", "15"], "settings", "would bounce"),
+        (["--user", "no-such-user"], "settings", "there is no user"),
+        (["--learn-listen", f"{HOST}:0"], "labels", "need TLS"),
+        (["--learn-listen", "unix:learn", "--learn-group", "no-such"], "labels", "no group"),
+        (["--learn-server", "unix:gone"], "learn_server", "cannot be reached"),
+        (["--milter", __file__], "milter", "is no socket"),
         (["--position", "front"], "next server", "does not offer us XCLIENT"),
     ],
 )
@@ -87,3 +92,17 @@ def test_a_next_server_that_is_filterd_or_hangs_up_is_a_fault(flags):
     assert "is filterd itself" in doctor(*flags, "--relay", flags[1])["next server"]
     with next_server(hangs_up_at=lambda stage: stage == b"RCPT") as server:
         assert doctor(*flags, "--relay", f"{HOST}:{server.port}")["next server"].startswith("FAULT")
+
+
+def test_root_is_told_what_the_daemons_user_cannot_read(flags, sample_model):
+    needs.root("to give the state to another user")
+    with needs.open_folder() as folder:
+        (folder / "state").mkdir(mode=0o700)
+        shutil.chown(folder / "state", "nobody")
+        (folder / "filterd.toml").touch(0o600)
+        shutil.copy(sample_model, folder / "model")
+        (folder / "model").chmod(0o644)
+        more = "--config", folder / "filterd.toml", "--model", folder / "model"
+        found = doctor(*flags, *more, "--state", folder / "state")
+    assert found["config"].startswith("FAULT nobody cannot read")
+    assert found["model"].startswith("ok")
