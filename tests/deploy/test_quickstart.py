@@ -5,6 +5,7 @@ import shlex
 
 from tests.support import needs
 from tests.support.docs import doc_block, run_shell
+from tests.support.mail import SPAM
 from tests.support.programs import PROJECT, SAMPLES, SCRIPTS
 
 _USE_IT = """
@@ -21,6 +22,15 @@ with imaplib.IMAP4("127.0.0.1") as imap:
     print(imap.fetch(last, "(BODY[HEADER])")[1][0][1].decode())
     assert imap.copy(last, "Junk")[0] == "OK"
 """
+_SEND_SPAM = f"""
+import smtplib, time
+from pathlib import Path
+
+with smtplib.SMTP("127.0.0.1", 25, "client.test") as client:
+    client.sendmail("a@example.net", "ann+shop@example.org", {SPAM!r})
+while b"GTUBE" not in Path("/home/ann/mail/Junk").read_bytes():
+    time.sleep(0.1)
+"""
 
 
 def test_a_stock_host_gets_tags_a_model_and_learning_in_ten_commands(tmp_path):
@@ -35,6 +45,8 @@ def test_a_stock_host_gets_tags_a_model_and_learning_in_ten_commands(tmp_path):
         *commands[3:],
         f"timeout 120 python3 -c {shlex.quote(_USE_IT)}",
         "grep 'report from' /run/filterd.log",
+        *doc_block("quick start junk").splitlines()[1:],
+        f"timeout 120 python3 -c {shlex.quote(_SEND_SPAM)}",
         "systemctl start filterd-sweep; systemctl start filterd-retrain",
         "deploy/systemd/install.sh; deploy/dovecot/install.sh",
         doc_block("doctor"),

@@ -22,6 +22,7 @@ install -o ann -m 600 "$samples/spam.mbox" /home/ann/mail/Junk
 
 cp /usr/share/postfix/main.cf.debian /etc/postfix/main.cf
 postconf myhostname=mx.example.org mydestination=example.org alias_maps= smtpd_peername_lookup=no
+postconf recipient_delimiter=+ maillog_file=/var/log/postfix.log
 postfix start
 echo "ssl = no" > /etc/dovecot/conf.d/10-ssl.conf  # Its certificate may never have been made.
 echo "log_path = /run/dovecot.log" > /etc/dovecot/local.conf
@@ -51,5 +52,5 @@ daemon-reload) ;;
 esac
 END
 chmod +x /usr/local/bin/systemctl
-trap 'tail -n 30 /run/*.log >&2' EXIT
+trap 'tail -n 30 /run/*.log /var/log/postfix.log >&2' EXIT
 PATH=/usr/local/bin:/usr/sbin:/usr/bin bash -euo pipefail -c "$script"
