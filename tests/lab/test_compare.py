@@ -1,4 +1,5 @@
 import json
+import os
 import shlex
 import sys
 from pathlib import Path
@@ -9,6 +10,7 @@ from bs4 import BeautifulSoup
 from distributed import Client, LocalCluster
 from sklearn import metrics
 
+from filterd import FilterdError
 from filterd_training.lab.candidates import margins, train
 from filterd_training.lab.ranking import rank
 from filterd_training.lab.recipes import load_recipe
@@ -142,6 +144,16 @@ def test_two_dask_workers_share_the_work_and_give_the_same_figures(command, tabl
     assert len(done) == 2
     assert all(done.values())
     assert accuracies(output) == accuracies(command(*words, "--jobs", 1))
+
+
+def test_a_job_that_is_killed_gets_one_line(mail):
+    class Fatal:
+        def __reduce__(self):
+            return os._exit, (1,)
+
+    bench = Bench(mail, texts=[Fatal()], jobs=2)
+    with pytest.raises(FilterdError, match="--jobs 1"):
+        bench.compare([load_recipe("tfidf")], ["nb"], [split_by_time(bench.spam, 0.3)])
 
 
 def test_a_text_and_a_message_that_holds_it_read_alike():

@@ -48,6 +48,15 @@ def test_no_learner_makes_the_matrix_dense(learner):
     assert peak < rows * columns * 8 / 10
 
 
+def test_an_interrupted_network_does_not_pass_for_trained(mail, monkeypatch):
+    def interrupt(*_arguments):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("sklearn.neural_network.MLPClassifier._backprop", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        train(load_recipe("tfidf"), "mlp", mail)
+
+
 def test_word2vec_learns_the_classes(mail):
     pipeline = train(load_recipe("word2vec"), "logistic", mail[:200])
     assert (

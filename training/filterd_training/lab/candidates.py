@@ -160,4 +160,9 @@ def _quietly() -> Iterator[None]:
     with warnings.catch_warnings():
         for category in (ConvergenceWarning, RuntimeWarning, UserWarning):
             warnings.simplefilter("ignore", category)
-        yield
+        # The network would take Ctrl-C for an early stop, and pass for trained.
+        warnings.filterwarnings("error", "Training interrupted")
+        try:
+            yield
+        except UserWarning:
+            raise KeyboardInterrupt from None

@@ -4,12 +4,14 @@ import math
 import pickle
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import BrokenExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 import numpy as np
 from joblib import Parallel, delayed
 
+from filterd.errors import FilterdError
 from filterd.message.reader import Message
 from filterd_training.corpus import Example
 from filterd_training.lab.blend import blend_steps
@@ -85,7 +87,12 @@ class Bench:
         # No back end is named, so a joblib.parallel_config round this call can choose Dask.
         parallel = Parallel(self.jobs, return_as="generator", batch_size=1)
         done = parallel(delayed(_run)(self, task) for task in tasks)
-        return [trial for trials in track(done, description, len(tasks)) for trial in trials]
+        try:
+            return [trial for trials in track(done, description, len(tasks)) for trial in trials]
+        except BrokenExecutor:
+            raise FilterdError(
+                "a job was killed, most likely for lack of memory. Pass --jobs 1, or less mail."
+            ) from None
 
 
 def _run(bench: Bench, task: Task) -> list[Trial]:
