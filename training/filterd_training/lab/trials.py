@@ -3,6 +3,7 @@
 import math
 import pickle
 import time
+import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor
 from dataclasses import dataclass, field, replace
@@ -84,6 +85,8 @@ class Bench:
         return self.run(tasks, "Comparing")
 
     def run(self, tasks: Sequence[Task], description: str) -> list[Trial]:
+        # joblib renews a worker that has grown or stood idle, and nothing is lost.
+        warnings.filterwarnings("ignore", "A worker stopped")
         # No back end is named, so a joblib.parallel_config round this call can choose Dask.
         parallel = Parallel(self.jobs, return_as="generator", batch_size=1)
         done = parallel(delayed(_run)(self, task) for task in tasks)
