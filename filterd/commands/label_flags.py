@@ -1,6 +1,6 @@
 """The command lines of the commands that use the label store."""
 
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from pathlib import Path
 
@@ -25,13 +25,13 @@ def add_label_commands(
     status.add_argument("--metrics", metavar="HOST:PORT", help="a daemon to ask about its traffic")
 
     labels = add_parser("labels", help="list or export the labelled messages")
-    labels.add_argument("--reporter", metavar="NAME", help="only those that NAME labelled")
+    _add_whose(labels, "only those that {} labelled")
     labels.add_argument("--json", action="store_true", help="print a JSON line for each")
     labels.add_argument("--export", type=Path, metavar="DIR", help="write them to a new folder")
     add_settings(labels, "state")
 
     forget = add_parser("forget", help="remove messages, or one reporter's labels, from the store")
-    forget.add_argument("--reporter", metavar="NAME", help="remove only what NAME said")
+    _add_whose(forget, "remove only what {} said")
     forget.add_argument(
         "--id",
         action="extend",
@@ -58,6 +58,23 @@ def owned_state(settings: Settings) -> State:
     return state
 
 
+def named_reporter(arguments: Namespace) -> str | None:
+    """An unset variable in a script must not pass for the operator."""
+    from filterd.feedback.labels import OPERATOR, reporter_name
+
+    if arguments.reporter is not None and not arguments.reporter.strip():
+        raise FilterdError("--reporter is empty. Give a name, or leave it out.")
+    if arguments.operator:
+        return OPERATOR
+    return reporter_name(arguments.reporter) if arguments.reporter else None
+
+
+def _add_whose(parser: ArgumentParser, meaning: str) -> None:
+    whose = parser.add_mutually_exclusive_group()
+    whose.add_argument("--reporter", metavar="NAME", help=meaning.format("NAME"))
+    whose.add_argument("--operator", action="store_true", help=meaning.format("the operator"))
+
+
 def _describe_learn(learn: ArgumentParser) -> None:
     task = learn.add_mutually_exclusive_group(required=True)
     for actual, meaning in (("spam", "they are spam"), ("ham", "they are good mail")):
@@ -66,6 +83,7 @@ def _describe_learn(learn: ArgumentParser) -> None:
         )
     task.add_argument("--drain", action="store_true", help="only send what waits in the spool")
     learn.add_argument("--reporter", metavar="NAME", help="who says so (default: the operator)")
+    learn.set_defaults(operator=False)
     learn.add_argument(
         "--unwrap", action="store_true", help="learn the messages that are attached to them"
     )
@@ -74,7 +92,7 @@ def _describe_learn(learn: ArgumentParser) -> None:
         "--learn-server",
         dest="learn_server",
         metavar="ADDRESS",
-        help="report to a daemon's --learn-listen: a Unix socket's path, or HOST:PORT for TLS",
+        help="report to a daemon's --learn-listen: a Unix socket's full path, or HOST:PORT for TLS",
     )
     add_settings(learn, "learn_token_file", "learn_ca", "learn_spool", "state")
 

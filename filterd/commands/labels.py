@@ -7,9 +7,9 @@ from argparse import Namespace
 from collections.abc import Iterable
 from pathlib import Path
 
-from filterd.commands.label_flags import owned_state
+from filterd.commands.label_flags import named_reporter, owned_state
 from filterd.errors import FilterdError
-from filterd.feedback.labels import Vote, reporter_name
+from filterd.feedback.labels import Vote
 from filterd.feedback.store import Labelled, open_store
 from filterd.message.reader import read_header
 from filterd.server.settings import load_settings
@@ -21,8 +21,7 @@ Listing = Iterable[tuple[Labelled, list[Vote]]]
 def run(arguments: Namespace) -> None:
     with open_store(owned_state(load_settings(vars(arguments))).labels) as store:
         listing: Listing = ((kept, store.votes(kept.key)) for kept in store.labelled())
-        if arguments.reporter is not None:
-            name = reporter_name(arguments.reporter)
+        if (name := named_reporter(arguments)) is not None:
             listing = (row for row in listing if any(vote.reporter == name for vote in row[1]))
         if arguments.export:
             print(

@@ -9,9 +9,10 @@ from itertools import chain
 from pathlib import Path
 
 from filterd.commands.inputs import note, read_inputs
+from filterd.commands.label_flags import named_reporter
 from filterd.errors import FilterdError
 from filterd.feedback.client import LearnServer, UnreachedError
-from filterd.feedback.labels import OPERATOR, reporter_name
+from filterd.feedback.labels import OPERATOR
 from filterd.feedback.report import Report
 from filterd.feedback.spool import count_waiting, drain, spool_beside, spool_report
 from filterd.feedback.stamp import written_stamps
@@ -34,10 +35,8 @@ def run(arguments: Namespace) -> None:
     if arguments.drain:
         _drain(server, settings)
         return
-    if arguments.reporter is not None and not arguments.reporter.strip():
-        raise FilterdError("--reporter is empty. Give a name, or leave it out to be the operator.")
-    reporter = reporter_name(arguments.reporter or OPERATOR)
-    messages = map(_whole, read_inputs(arguments.paths))
+    reporter = named_reporter(arguments) or OPERATOR
+    messages = _whole(read_inputs(arguments.paths))
     reports = (
         (message.origin, Report(message.raw, arguments.actual, reporter))
         for message in (_unwrapped(messages) if arguments.unwrap else messages)
@@ -53,10 +52,19 @@ def run(arguments: Namespace) -> None:
             print(line)
 
 
-def _whole(message: Stored) -> Stored:
-    if isinstance(found := only_mail(message), Skipped) and not written_stamps(message.raw):
-        raise FilterdError(f"{found.origin} is {found.reason}. Pass a whole message.")
-    return message
+def _whole(messages: Iterable[Stored]) -> Iterator[Stored]:
+    """As in a folder, one bad file of `Junk/cur/*` must not cost the labels after it."""
+    bad, has_any = [], False
+    for message in messages:
+        if isinstance(found := only_mail(message), Skipped) and not written_stamps(message.raw):
+            bad.append(found)
+        else:
+            has_any = True
+            yield message
+    if not has_any:
+        raise FilterdError(f"{bad[0].origin} is {bad[0].reason}. Pass a whole message.")
+    for found in bad:
+        note(f"skipped {found.origin}: {found.reason}")
 
 
 def _unwrapped(messages: Iterable[Stored]) -> Iterator[Stored]:
@@ -116,9 +124,11 @@ def _send(
             fault = error
         spool_report(spool, report)
         yield origin, f"spooled as {report.actual}"
+    is_ours_to_send = spool != _shared_spool(server)
     if fault:
-        note(f"{fault}. The report waits in {spool}.")
-    elif spool != _shared_spool(server):
+        until = " for your next report, or filterd learn --drain" if is_ours_to_send else ""
+        note(f"{fault}. The report waits in {spool}{until}.")
+    elif is_ours_to_send:
         with suppress(UnreachedError):
             drain(spool, server.send, note, _CATCH_UP_SECONDS)
 

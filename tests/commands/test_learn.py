@@ -65,6 +65,27 @@ def test_what_is_not_mail_is_refused(tmp_path):
     assert "--spam" in refusal("filterd", "learn")
 
 
+def test_a_bad_file_among_those_named_costs_no_other_label(tmp_path):
+    files = {"first": message("one"), "empty": b"", "notes": b"hello", "last": message("two")}
+    for name, raw in files.items():
+        (tmp_path / name).write_bytes(raw)
+    paths = [tmp_path / name for name in files]
+    done = attempt("filterd", "learn", "--spam", "--state", tmp_path / "state", *paths)
+    assert done.returncode == 0
+    assert (done.stdout.count("recorded as spam"), done.stderr.count("skipped")) == (2, 2)
+
+
+def test_the_operators_labels_can_be_taken_back_alone(tmp_path):
+    for raw in (HAM, message("other")):
+        learn(tmp_path, "spam", raw)
+    learn(tmp_path, "spam", HAM, "--reporter", "operator")
+    state = "--state", tmp_path
+    assert len(run("filterd", "labels", "--operator", *state).splitlines()) == 2
+    assert "the operator forgotten: 2" in run("filterd", "forget", "--operator", *state)
+    [vote] = json.loads(run("filterd", "labels", "--json", *state))["votes"]
+    assert vote["reporter"] == "operator"
+
+
 def test_the_state_is_private(tmp_path):
     learn(tmp_path / "state", "ham", HAM)
     paths = [tmp_path / "state", *(tmp_path / "state").iterdir()]

@@ -109,6 +109,15 @@ def test_bad_labels_are_refused_and_named(state, messages, actual, reporters):
     assert any(key in done.stdout for key in keys)
     last = read_retraining(state.retraining)
     assert (last.outcome, last.reason in done.stderr) == ("refused", True)
+    assert state.retraining.stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.parametrize("command", ["retrain", "rollback"])
+def test_a_mistyped_state_is_not_made(command, tmp_path):
+    (tmp_path / "notes").touch()
+    for wrong in (tmp_path / "stat", tmp_path):
+        assert "not a state directory" in training_refusal(command, "--state", wrong)
+    assert list(tmp_path.iterdir()) == [tmp_path / "notes"]
 
 
 def test_one_reporter_who_calls_500_good_messages_spam_changes_nothing(state):
@@ -142,7 +151,7 @@ def test_folders_that_were_emptied_or_moved_do_not_give_a_model(first, tmp_path)
         path.unlink()
     assert "only 5 spam" in training_refusal("retrain", *state)
     shutil.rmtree(mail)
-    assert "No such file" in training_refusal("retrain", *state)
+    assert re.search("No such file.* Put it back", training_refusal("retrain", *state))
     assert read_retraining(State(state[1]).retraining).runs == {"refused": 1, "failed": 1}
 
 
@@ -159,6 +168,7 @@ def test_labels_alone_replace_the_starter_but_never_a_model_of_unknown_folders(s
     assert flagged(state, "pills") > 40
     train("rollback")
     assert active(state).learner == "starter"
+    (tmp_path / "empty").mkdir()
     assert "fit --mailbox" in training_refusal("retrain", "--state", tmp_path / "empty")
 
 

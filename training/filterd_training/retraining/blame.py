@@ -51,8 +51,8 @@ def describe_suspects(suspects: list[Suspect]) -> Iterator[str]:
     if len(suspects) > _SUSPECTS_SHOWN:
         yield f"  and {len(suspects) - _SUSPECTS_SHOWN:,} more reporters"
     yield (
-        "Take wrong labels back with `filterd forget --reporter NAME` or `--id ID`, and move"
-        " misfiled mail. If they are right, run `filterd-train retrain --force`."
+        "Take wrong labels back with `filterd forget --reporter NAME`, `--operator` or `--id ID`,"
+        " and move misfiled mail. If they are right, run `filterd-train retrain --force`."
     )
 
 

@@ -4,7 +4,8 @@ import json
 import sys
 from argparse import Namespace
 
-from filterd.server.settings import load_settings
+from filterd.errors import FilterdError
+from filterd.server.settings import Settings, load_settings
 from filterd.state import State
 from filterd.text import printable
 from filterd_training.outputs import show
@@ -19,6 +20,7 @@ def run_retrain(arguments: Namespace) -> None:
     from filterd_training.retraining.job import retrain
 
     settings = load_settings(vars(arguments))
+    _existing_state(settings)
     outcome = retrain(settings, show, arguments.force, arguments.resume)
     if outcome.kind == "refused":
         show("Refused. The active model stays.")
@@ -45,9 +47,7 @@ def run_models(arguments: Namespace) -> None:
 
 def run_rollback(arguments: Namespace) -> None:
     settings = load_settings(vars(arguments))
-    state = State(settings.state)
-    state.prepare()
-    done = roll_back(Versions(state), arguments.version or arguments.to)
+    done = roll_back(Versions(_existing_state(settings)), arguments.version or arguments.to)
     show(f"Model {done.restored} is active again, in place of {done.left}.")
     if done.set_aside:
         show(
@@ -55,6 +55,18 @@ def run_rollback(arguments: Namespace) -> None:
             " leaves them out until you run filterd-train retrain --resume."
         )
     _mention_pinned(settings.model)
+
+
+def _existing_state(settings: Settings) -> State:
+    """One made at a mistyped path would later pass for the daemon's, and take its labels."""
+    state = State(settings.state)
+    if state.is_stray():
+        raise FilterdError(
+            f"{state.root} is not a state directory. Pass the daemon's with --state,"
+            " or run filterd-train fit --mailbox PATH first."
+        )
+    state.prepare()
+    return state
 
 
 def _mention_pinned(model: object) -> None:

@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
+from pathlib import Path
 
 import msgspec
 
 from filterd.errors import FilterdError
 from filterd.feedback.store import open_store
+from filterd.mailboxes.accounts import is_url
 from filterd.mailboxes.stored import Skipped
 from filterd.model.scoring import STARTER_LEARNER, Model
 from filterd.server.settings import Settings
@@ -117,6 +119,12 @@ def _sources(settings: Settings, active: Model, record: Record | None) -> Source
 
 
 def _read(sources: Sources, state: State) -> Corpus:
+    for location in sources.locations:
+        if not is_url(location) and not Path(location).exists():
+            raise FilterdError(
+                f"cannot read {location}, which the active model learnt from: No such file or"
+                " directory. Put it back, or run filterd-train fit on the folders as they are now."
+            )
     with open_store(state.labels) as store, survey(sources, [store_shelf(store)]) as found:
         if not sources.locations and not any(found.census.counts.values()):
             raise FilterdError(

@@ -29,4 +29,5 @@ def save_outcome(state: State, outcome: Outcome) -> None:
     last = Retraining(
         int(time.time()), outcome.kind, outcome.model, printable(outcome.reason), runs
     )
-    write_atomically(state.retraining, msgspec.json.encode(last) + b"\n")
+    # A refusal names reporters.
+    write_atomically(state.retraining, msgspec.json.encode(last) + b"\n", mode=0o600)
