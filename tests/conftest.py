@@ -1,3 +1,4 @@
+import fcntl
 import os
 import shutil
 import tarfile
@@ -50,11 +51,20 @@ def corpora(tmp_path_factory):
     shutil.rmtree(unpacked)
 
 
+def _fitted_once(tmp_path_factory, name, *mail):
+    """xdist's workers share the model: their folders lie side by side in the run's own."""
+    own = tmp_path_factory.getbasetemp()
+    path = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / f"{name}.model"
+    with path.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not path.exists():
+            run("filterd-train", "fit", *mail, "--out", path)
+    return path
+
+
 @pytest.fixture(scope="session")
 def sample_model(tmp_path_factory):
-    path = tmp_path_factory.mktemp("models") / "sample.model"
-    run("filterd-train", "fit", *SAMPLE_MAIL, "--out", path)
-    return path
+    return _fitted_once(tmp_path_factory, "sample", *SAMPLE_MAIL)
 
 
 @pytest.fixture(scope="session")
@@ -64,9 +74,7 @@ def spamassassin(corpora):
 
 @pytest.fixture(scope="session")
 def spamassassin_model(spamassassin, tmp_path_factory):
-    path = tmp_path_factory.mktemp("models") / "spamassassin.model"
-    run("filterd-train", "fit", "--data", spamassassin / "train", "--out", path)
-    return path
+    return _fitted_once(tmp_path_factory, "spamassassin", "--data", spamassassin / "train")
 
 
 @pytest.fixture
