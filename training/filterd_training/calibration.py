@@ -23,6 +23,8 @@ _USUAL_SPREAD, _USUAL_COUNTS_AS, _MOST_SPREADS = 0.125, 20, 3.5
 _SMALLEST_BUDGET = 1e-6
 # With ten ham the threshold is at least here, and lower by the second for each tenfold of ham.
 _FLOOR_AT_TEN, _FLOOR_FALLS = 0.4, 0.45
+# At the default budget. It falls by the third for each tenfold of much ham.
+_LOWEST, _LOWEST_ABOVE_BLANK, _LOWEST_FALLS, _MUCH_HAM = 0.4, 0.3, 0.3, 2000
 # A label is in doubt if the message outscores this share of the other class.
 _DOUBTFUL = 0.2
 _MOST_MISLABELLED, _FEW = 0.01, 5
@@ -53,6 +55,17 @@ def choose_threshold(
     place = places[size] + spread * math.log(tail_share / budget)
     floor = _FLOOR_AT_TEN - _FLOOR_FALLS * max(math.log10(len(ham) / 10), 0)
     return max(middle + unit * max(float(place), floor), blank + unit * _USUAL_SPREAD)
+
+
+def lowest_for_blend(blank: float, ham: int, budget: float) -> float:
+    """A low tail is no promise, as ham of a new kind will come. Only much ham makes it one.
+
+    A blend's margins have much the same scale on any mail, so this is a margin.
+    """
+    tenfolds = max(math.log10(ham / _MUCH_HAM), 0)
+    stricter = math.log(DEFAULT_BUDGET / max(budget, _SMALLEST_BUDGET))
+    lowest = min(_LOWEST, blank + _LOWEST_ABOVE_BLANK) - _LOWEST_FALLS * tenfolds
+    return lowest + _USUAL_SPREAD * stricter
 
 
 def look_mislabelled(margins: Floats, spam: Labels) -> NDArray[np.intp]:

@@ -19,6 +19,7 @@ from filterd_training.calibration import (
     choose_threshold,
     class_scale,
     look_mislabelled,
+    lowest_for_blend,
 )
 from filterd_training.corpus import CONTRADICTED, LABELS, Corpus, Example
 from filterd_training.ensemble import Member, choose_shares, members_for
@@ -117,7 +118,10 @@ def finish(
 
     def threshold_from(rows: Labels) -> float:
         blank = model.description.bias
-        return choose_threshold(known[rows], spam[rows], budget, weights[rows], blank)
+        threshold = choose_threshold(known[rows], spam[rows], budget, weights[rows], blank)
+        if not model.description.blend:
+            return threshold
+        return max(threshold, lowest_for_blend(blank, int((~spam[rows]).sum()), budget))
 
     calibration = calibrate(known, spam, threshold_from(np.ones(len(spam), bool)))
     # Judge each fold by a threshold from the others: its own would flatter it.
