@@ -39,7 +39,6 @@ pytestmark = pytest.mark.soak
 COUNT = 500 if os.environ.get("SOAK") else 100
 # Each starts a Python.
 PIPED = 100 if os.environ.get("SOAK") else 4
-_TURNED = set()
 
 
 @pytest.fixture(scope="module")
@@ -151,28 +150,36 @@ def exim_through_the_proxy(_daemon, model, folder):
         yield exim.port, exim.delivered
 
 
-@pytest.mark.parametrize(
-    "way",
-    [
-        postfix_by_milter,
-        postfix_by_spamass_milter,
-        postfix_and_dovecot_by_lmtp,
-        exim_through_spamd,
-        exim_through_the_proxy,
-    ],
-)
-def test_through_real_servers_the_verdicts_agree(way, mail, daemon, spamassassin_model, tmp_path):
-    """Servers add and rewrite fields. The five ways together may turn 1% of the verdicts."""
-    with (
-        way(daemon, spamassassin_model, tmp_path) as (port, delivered),
-        ThreadPoolExecutor(4) as pool,
-    ):
+WAYS = [
+    postfix_by_milter,
+    postfix_by_spamass_milter,
+    postfix_and_dovecot_by_lmtp,
+    exim_through_spamd,
+    exim_through_the_proxy,
+]
+
+
+def statuses_through(server, mail):
+    with server as (port, delivered), ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda sender: send_from_outside(port, mail[sender][0], sender), mail))
         wait_until(lambda: len(delivered()) >= COUNT, 300)
         headers = [fields(path.read_bytes()) for path in delivered()]
     said = {header["Return-Path"].strip("<>"): header["X-Spam-Status"] for header in headers}
     assert (len(headers), said.keys()) == (COUNT, mail.keys())
-    turned = {name for name in mail if said[name].startswith("Yes") != mail[name][1]["spam"]}
-    print(f"{way.__name__}: {len(turned)} of {COUNT} verdicts differ")
-    _TURNED.update(turned)
-    assert len(_TURNED) <= COUNT // 100
+    return said
+
+
+def test_through_real_servers_the_verdicts_agree(mail, daemon, spamassassin_model, tmp_path):
+    """Servers add fields and split long lines. All ways together may turn 1% of the verdicts."""
+    turned = set()
+    for way in WAYS:
+        (folder := tmp_path / way.__name__).mkdir()
+        for name, status in statuses_through(way(daemon, spamassassin_model, folder), mail).items():
+            raw, verdict = mail[name]
+            if status.startswith("Yes") != verdict["spam"]:
+                turned.add(name)
+            if name in turned or abs(float(status.split()[1][6:]) - verdict["score"]) > 0.1:
+                longest = max(map(len, raw.splitlines()))
+                print(f"{way.__name__}: {name}, {verdict['score']:.2f}, {status}, {longest=}")
+    print(f"{len(turned)} of {COUNT} verdicts differ")
+    assert len(turned) <= COUNT // 100
