@@ -11,6 +11,7 @@ from filterd.feedback.unwrapping import unwrap
 from tests.support import needs
 from tests.support.mail import HAM, message
 from tests.support.programs import SAMPLE_MAIL, SCRIPTS, attempt, refusal, run
+from tests.support.training import train
 
 
 def learn(state, label, raw, *flags):
@@ -96,7 +97,7 @@ def test_what_root_writes_stays_the_owners(tmp_path):
     needs.root("to act for another user")
     shutil.chown(tmp_path, "nobody")
     learn(tmp_path, "ham", HAM)
-    run("filterd-train", "fit", *SAMPLE_MAIL, "--state", tmp_path)
+    train("fit", *SAMPLE_MAIL, "--state", tmp_path)
     assert {path.owner() for path in tmp_path.rglob("*")} == {"nobody"}
 
 

@@ -28,6 +28,7 @@ def label(number, actual, reporter="", model="m", predicted="ham"):
 def test_each_message_counts_once_under_the_majority_of_last_labels(tmp_path_factory, reports):
     last = {}
     with open_store(tmp_path_factory.mktemp("store") / "labels") as store:
+        store.database.execute("PRAGMA synchronous = OFF")  # test_durability.py waits for the disk.
         for number, actual, reporter in reports:
             store.record(label(number, actual, reporter))
             last.setdefault(number, {})[reporter] = actual
