@@ -9,6 +9,7 @@ _MOST_FIELDS = 20
 # Verifiers copy the sender's own text into comments and quoted strings.
 _TOKEN = re.compile(rb'\\.|"(?:[^"\\]|\\.)*"?|[();]|[^\\"();]+', re.DOTALL)
 _PAIR = re.compile(rb'(?<![\w.-])([\w.-]++)(?:/\d++)?\s*+=\s*+((?:"(?:[^"\\]|\\.)*"?|[^\s"])*)')
+_NO_RESULT = re.compile(rb";\s*+none\s*+$")
 _QUOTED = re.compile(rb'"(?:[^"\\]|\\.)*"?', re.DOTALL)
 _WORD = re.compile(rb"[^\s<>,:]++")
 
@@ -23,15 +24,20 @@ class Result:
 
 
 def trusted_results(headers: Headers, authserv_id: str | None) -> list[Result]:
-    """For each method, the topmost field counts: one below it may have come with the message."""
+    """For each method, the topmost field counts: one below it may have come with the message.
+
+    So may any field below the DKIM result, since DKIM is checked first.
+    """
     results: list[Result] = []
     if not authserv_id:
         return results
     for field in headers.get_all(b"authentication-results")[:_MOST_FIELDS]:
-        name, *clauses = _clauses(field.lower())
+        name, *clauses = _clauses(_NO_RESULT.sub(b"; dkim=none", field.lower()))
         if name.replace(b'"', b"").split()[:1] == [authserv_id.lower().encode()]:
             settled = {result.method for result in results}
             results += [r for r in map(_result, clauses) if r and r.method not in settled]
+            if any(result.method == "dkim" for result in results):
+                break
     return results
 
 

@@ -1,11 +1,10 @@
 """From the model's verdict to the one that a recipient's threshold and lists give."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from filterd.message.authentication import Result, authors, proven_domains, trusted_results
+from filterd.message.authentication import authors, proven_domains, trusted_results
 from filterd.message.headers import Headers
 from filterd.model.verdict import THRESHOLD, Verdict
 from filterd.policy.names import Senders, domains_of, plain
@@ -13,9 +12,7 @@ from filterd.policy.names import Senders, domains_of, plain
 # As in SpamAssassin.
 LISTED_SCORE = 100.0
 _GTUBE_SCORE = 1000.0
-_MOST_AUTHORS = _MOST_RESULTS = 20
-_RESULTS = b"authentication-results"
-_NO_RESULT = re.compile(rb";\s*+none\s*+$", re.IGNORECASE)
+_MOST_AUTHORS = 20
 
 
 class Ruling(NamedTuple):
@@ -65,22 +62,10 @@ class Rules:
         """A subdomain does not vouch for the domain above it: it may be a customer's."""
         if len(senders) != 1 or len(headers.get_all(b"from")) != 1:
             return False
-        proven = map(plain, proven_domains(self._verifiers_results(headers)))
-        return not set(domains_of(senders[0])).isdisjoint(proven)
-
-    def _verifiers_results(self, headers: Headers) -> list[Result]:
-        """DKIM is checked first, so a field below its result came with the message."""
-        results: list[Result] = []
-        for field in headers.get_all(_RESULTS)[:_MOST_RESULTS]:
-            said = _NO_RESULT.sub(b"; dkim=none", field)
-            alone = Headers([(_RESULTS, said)], {_RESULTS: said})
-            found = trusted_results(alone, self.authserv_id)
-            settled = {result.method for result in results}
-            results += [result for result in found if result.method not in settled]
-            if any(result.method == "dkim" for result in found):
-                break
-        has_failed = any((one.method, one.outcome) == ("dmarc", "fail") for one in results)
-        return [] if has_failed else results
+        results = trusted_results(headers, self.authserv_id)
+        if any((one.method, one.outcome) == ("dmarc", "fail") for one in results):
+            return False
+        return not set(domains_of(senders[0])).isdisjoint(map(plain, proven_domains(results)))
 
 
 def mildest_ruling(rules: Sequence[Rules], verdict: Verdict, headers: Headers) -> Ruling:

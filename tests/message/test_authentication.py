@@ -23,6 +23,7 @@ def test_only_the_named_verifier_counts():
     "fields",
     [
         ["mx.example.org; dkim=fail", "mx.example.org; dkim=pass header.d=example.net"],
+        ["mx.example.org; none", "mx.example.org; dmarc=pass"],
         ['mx.example.org; spf=none smtp.mailfrom="a; dkim=pass b"@example.net'],
         ["mx.example.org; spf=none (from (nested); dkim=pass )"],
     ],
