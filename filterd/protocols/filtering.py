@@ -11,7 +11,8 @@ from filterd.errors import FilterdError
 from filterd.feedback.keys import Keyring
 from filterd.feedback.overlay import NO_OVERLAY, Overlay
 from filterd.feedback.stamp import content_digest, new_stamp, stamp_field
-from filterd.message.reader import read_message
+from filterd.message.lines import first_empty_line
+from filterd.message.reader import read_header, read_message
 from filterd.message.stamping import SHADOW_NAMES, Field, stamp
 from filterd.message.tagging import with_tag
 from filterd.model.scoring import Model
@@ -19,6 +20,8 @@ from filterd.model.verdict import Verdict, unscored_fields, verdict_fields
 from filterd.policy.rules import Rules, mildest_ruling
 
 log = logging.getLogger(__name__)
+
+_START_BYTES = 32 * 1024
 
 # accepted, deferred and refused are the next server's 2xx, 4xx and 5xx. failed: it gave no answer.
 # The rest are our own doing: refuse_above, max_message_bytes, max_memory_bytes and max_hops.
@@ -98,22 +101,31 @@ def filter_message(
     keyring: Keyring,
     actions: Actions = NO_ACTIONS,
     overlay: Overlay = NO_OVERLAY,
+    only_the_start: bool = False,
 ) -> Filtered:
     """Never raises: a fault of ours must not stop mail."""
     started = time.perf_counter()
     try:
-        message = read_message(raw)
+        end = None
+        if only_the_start:
+            raw = _with_a_short_header(raw)
+            end = first_empty_line(raw) + _START_BYTES
+        message = read_message(raw[:end])
         judged, entry = overlay.apply(message, model.judge(message))
         verdict, policy = mildest_ruling(actions.rules, judged, message.headers)
         tag = actions.tag_subject if verdict.spam else None
         # The stamp must fit the message as it is delivered.
-        sent = read_message(with_tag(raw, tag)) if tag else message
-        signed = new_stamp(model.id, verdict.label, content_digest(sent.headers, sent.body))
+        sent = message.headers, message.body
+        if tag or only_the_start:
+            sent = read_header(with_tag(raw, tag) if tag else raw)
+        signed = new_stamp(model.id, verdict.label, content_digest(*sent))
         fields = [*verdict_fields(verdict, model.id), stamp_field(signed, keyring)]
         if entry:
             fields[0] = fields[0][0], f"{fields[0][1]} reported={entry.actual}"
         if policy:
             fields[0] = fields[0][0], f"{fields[0][1]} policy={policy}"
+        if only_the_start:
+            fields[0] = fields[0][0], f"{fields[0][1]} read=start"
     except Exception as error:
         # Its text may quote the mail, so only its kind and place are logged.
         place = traceback.extract_tb(error.__traceback__)[-1]
@@ -136,6 +148,13 @@ def filter_message(
 
 def unscored(reason: str, actions: Actions, seconds: float = 0.0) -> Filtered:
     return Filtered(_named(unscored_fields(reason), actions), seconds, shadow=actions.shadow)
+
+
+def _with_a_short_header(raw: bytes) -> bytes:
+    end = first_empty_line(raw)
+    if end <= _START_BYTES:
+        return raw
+    return raw[:_START_BYTES].rstrip(b"\r\n") + b"\r\n" + memoryview(raw)[end:]
 
 
 def _named(fields: list[Field], actions: Actions) -> list[Field]:

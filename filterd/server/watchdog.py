@@ -1,9 +1,16 @@
 """No message may hold a worker, or kill one each time that it is sent again."""
 
 import mmap
+import os
+import pickle
 import re
 import signal
 import time
+from collections.abc import Callable
+from types import FrameType
+from typing import TypeVar
+
+T = TypeVar("T")
 
 REMEMBERED_KILLERS = 256
 
@@ -18,10 +25,10 @@ class Watchdog:
         cells = memoryview(mmap.mmap(-1, 8 * (2 * workers + REMEMBERED_KILLERS + 1))).cast("q")
         self._beats, self._scoring = cells[:workers], cells[workers : 2 * workers]
         self._deaths, self._killers = cells[-1:], cells[2 * workers : -1]
-        self._worker = 0
+        self._worker, self._is_timing = 0, False
 
     def take_row(self, worker: int) -> None:
-        """For a new worker. What its predecessor died scoring will pass unscored."""
+        """For a new worker. What its predecessor died scoring is a suspect from now on."""
         self._worker = worker
         if fingerprint := self._scoring[worker]:
             self._killers[self._deaths[0] % REMEMBERED_KILLERS] = fingerprint
@@ -44,24 +51,51 @@ class Watchdog:
             self._beats[worker] = 0
         return stuck
 
-    def begin(self, raw: bytes, cpu_seconds: float) -> bool:
-        """False if this message has killed a worker. Else TimeoutError comes unless `end` does."""
+    def guarded(self, raw: bytes, score: Callable[[], T], seconds: float) -> T | None:
+        """A suspect is scored in a process of its own, since the death may have had another cause.
+
+        None if that one dies too, or takes more than `seconds`.
+        """
+        self.beat()
         fingerprint = _fingerprint(raw)
         if self._deaths[0] and fingerprint in self._killers:
-            return False
-        self.beat()
+            return _in_a_child(score, seconds)
         self._scoring[self._worker] = fingerprint
-        # CPU time, so that a busy machine lets no spam through. It repeats, in case it is caught.
-        signal.setitimer(signal.ITIMER_PROF, cpu_seconds, 0.02)
-        return True
+        try:
+            return score()
+        finally:
+            self._scoring[self._worker] = 0
 
-    def end(self) -> None:
-        self._scoring[self._worker] = 0
-        signal.setitimer(signal.ITIMER_PROF, 0)
+    def timed(self, score: Callable[[], T], cpu_seconds: float) -> T:
+        """TimeoutError is raised in `score`, and again if it is caught. Waiting costs nothing."""
+        self._is_timing = True
+        try:
+            signal.setitimer(signal.ITIMER_PROF, cpu_seconds, 0.02)
+            return score()
+        finally:
+            self._is_timing = False
+            signal.setitimer(signal.ITIMER_PROF, 0)
 
-    def _interrupt(self, _number: int, _frame: object) -> None:
-        if self._scoring[self._worker]:
+    def _interrupt(self, _number: int, frame: FrameType | None) -> None:
+        # Never in `timed` itself, which would then leave the timer running.
+        if self._is_timing and frame and frame.f_code is not Watchdog.timed.__code__:
             raise TimeoutError
+
+
+def _in_a_child(score: Callable[[], T], seconds: float) -> T | None:
+    reading, writing = os.pipe()
+    with os.fdopen(reading, "rb") as source, os.fdopen(writing, "wb") as sink:
+        if not (pid := os.fork()):
+            try:
+                signal.setitimer(signal.ITIMER_REAL, seconds)  # SIGALRM kills it.
+                sink.write(pickle.dumps(score()))
+                sink.close()
+                os._exit(0)
+            finally:
+                os._exit(1)
+        sink.close()
+        result = source.read()
+    return None if os.waitpid(pid, 0)[1] else pickle.loads(result)
 
 
 def _fingerprint(raw: bytes) -> int:

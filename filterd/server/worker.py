@@ -11,7 +11,14 @@ from functools import partial
 import uvloop
 
 from filterd.feedback.keys import Keyring
-from filterd.protocols.filtering import Delivery, Envelope, Filtered, filter_message, unscored
+from filterd.protocols.filtering import (
+    Actions,
+    Delivery,
+    Envelope,
+    Filtered,
+    filter_message,
+    unscored,
+)
 from filterd.protocols.occupancy import Occupancy
 from filterd.protocols.session import Session, Site
 from filterd.server.accepting import accept
@@ -39,14 +46,22 @@ class Worker:
     def filter(self, raw: bytes, envelope: Envelope) -> Filtered:
         setup = self.setup.current
         actions = setup.policy.actions(envelope.recipients)
-        try:
-            if not self.watchdog.begin(raw, setup.settings.scan_timeout):
-                return unscored("crash", actions)
-            return filter_message(raw, self.watch.model, self.keyring, actions, self.watch.overlay)
-        except TimeoutError:
-            return unscored("timeout", actions, setup.settings.scan_timeout)
-        finally:
-            self.watchdog.end()
+        score = partial(self._score, raw, actions)
+        filtered = self.watchdog.guarded(raw, score, setup.settings.worker_timeout / 2)
+        return filtered or unscored("crash", actions)
+
+    def _score(self, raw: bytes, actions: Actions) -> Filtered:
+        """If the whole is too much, its start is scored: costly mail must not pass unscored."""
+        seconds, watch = self.setup.current.settings.scan_timeout, self.watch
+        score = partial(filter_message, raw, watch.model, self.keyring, actions, watch.overlay)
+        for attempt in (score, partial(score, only_the_start=True)):
+            try:
+                filtered = self.watchdog.timed(attempt, seconds)
+            except TimeoutError:
+                filtered = unscored("timeout", actions, seconds)
+            if filtered.verdict:
+                break
+        return filtered
 
     def report(self, delivery: Delivery) -> None:
         self.counts.count_delivery(delivery)

@@ -26,3 +26,8 @@ def test_our_longest_fields_fit_their_room_and_are_folded():
     ours = stamp(b"", filter_message(SPAM, load_model(), KEYRING).fields)
     assert len(ours) < HEADER_ROOM
     assert max(map(len, ours.splitlines())) <= 78
+
+
+def test_a_second_try_reaches_the_body_below_a_padded_header():
+    raw = b"X-Spam: a\r\n" * 100_000 + SPAM
+    assert filter_message(raw, load_model(), KEYRING, only_the_start=True).verdict.spam

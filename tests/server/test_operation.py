@@ -16,10 +16,12 @@ from pathlib import Path
 import pytest
 
 from filterd import FilterdError
+from filterd.feedback.stamp import content_digest
+from filterd.message.reader import read_header
 from filterd.server.settings import load_settings
 from filterd.server.setup import LiveSetup
 from tests.support import needs
-from tests.support.mail import HAM, SPAM, fields, message
+from tests.support.mail import HAM, SPAM, below_our_fields, fields, message
 from tests.support.next_server import next_server
 from tests.support.programs import HOST, SCRIPTS, running_daemon, smtp, wait_until
 
@@ -31,7 +33,10 @@ judge = Model.judge
 def trapped(model, message, *more):
     if message.subject == "crash": os.kill(os.getpid(), signal.SIGKILL)
     if message.subject == "block": time.sleep(600)
-    while message.subject == "spin": pass
+    while message.subject == "spin" or "costly" in message.text: pass
+    if "faulty" in message.text: raise ValueError
+    if message.subject == "bystander" and not os.path.exists(once := __file__ + ".once"):
+        open(once, "w").close(), os.kill(os.getpid(), signal.SIGKILL)
     return judge(model, message, *more)
 Model.judge = trapped
 """
@@ -141,12 +146,29 @@ def test_health_follows_the_workers_and_readiness_the_next_server(tmp_path):
         assert health(daemon, "/healthz")[0] == 200
 
 
-def test_a_message_that_holds_or_kills_a_worker_gets_through(tmp_path, sink, monkeypatch):
+@pytest.fixture
+def traps(tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text(TRAPS)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+
+
+def test_neither_costly_mail_nor_a_workers_chance_death_gets_spam_through(tmp_path, sink, traps):
+    with running_daemon(tmp_path, sink.port, "--scan-timeout", 0.2) as daemon:
+        for trap in (b"costly", b"faulty"):
+            daemon.send(raw := SPAM + b"\r\n" * 20_000 + trap + b"\r\n")
+            assert re.fullmatch("Yes.* read=start", fields(sink.messages[-1])["X-Spam-Status"])
+            assert below_our_fields(sink.messages[-1]) == raw
+            assert f"d={content_digest(*read_header(raw))};".encode() in sink.messages[-1]
+        with pytest.raises(smtplib.SMTPServerDisconnected):
+            daemon.send(raw := SPAM.replace(b"Test", b"bystander"))
+        daemon.send(raw)
+        assert fields(sink.messages[-1])["X-Spam-Flag"] == "YES"
+
+
+def test_a_message_that_holds_or_kills_a_worker_gets_through(tmp_path, sink, traps):
     def status():
         return fields(sink.messages[-1])["X-Spam-Status"]
 
-    (tmp_path / "sitecustomize.py").write_text(TRAPS)
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     with running_daemon(
         tmp_path, sink.port, "--worker-timeout", 3, "--scan-timeout", 0.2
     ) as daemon:

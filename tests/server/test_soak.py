@@ -34,7 +34,6 @@ STAGES = [b"greeting", b"EHLO", b"MAIL", b"RCPT", b"DATA", b"body", b"dot"]
 # Each comes once in so many turns of each stage.
 FAULTS = {"stall": 499, "defer": 127, "cut": 53}
 HTML = "Content-Type: text/html\n"
-UNSCORED = b"X-Spam-Status: No, score=0.0 required=5.0 unscored=crash\r\n"
 
 
 def numbered(number):
@@ -213,7 +212,7 @@ def test_under_faults_no_message_is_lost_cut_refused_or_needlessly_doubled(tmp_p
     assert {code for _, code, _ in attempts.values()} == {250, 421, 451, "none"}
     for sender, raw in arrived.items():
         whole = numbered(int(sender.partition(".")[0]))
-        assert raw == UNSCORED + whole or below_our_fields(raw) == whole
+        assert below_our_fields(raw) == whole
     assert len(arrived) == len(server.arrivals), "the proxy sent an attempt twice"
     doubled = arrived.keys() - taken
     assert {attempts[sender][:2] for sender in doubled} <= {(True, 421), (True, "none")}
