@@ -62,7 +62,7 @@ _FLAGS = {
     "relay_timeout": ("SECONDS", "how long the next server may take to answer"),
     "idle_timeout": ("SECONDS", "how long a connection may be silent"),
     "session_timeout": ("SECONDS", "how long a connection may last"),
-    "scan_timeout": ("SECONDS", "CPU time to score a message, which then passes unscored"),
+    "scan_timeout": ("SECONDS", "CPU time to score a message, before only its start is tried"),
     "worker_timeout": ("SECONDS", "how long a worker may be stuck before it is replaced"),
     "relay_reuse_timeout": ("SECONDS", "how long a spare connection to the next server is kept"),
 }

@@ -37,11 +37,18 @@ class Limits:
 
     trusted_clients: Networks
     max_message_bytes: int
+    max_header_bytes: int
     max_memory_bytes: int
     max_connections: int
     max_connections_per_client: int | None
     idle_timeout: float
     session_timeout: float
+
+    def header_refusal(self, header_bytes: int) -> str:
+        """Why not to filter, if so. All of a header is searched for forged fields, at a cost."""
+        if header_bytes <= self.max_header_bytes:
+            return ""
+        return f"Message exceeds filterd's max_header_bytes ({self.max_header_bytes})"
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,6 @@ def proxy_options(settings: Settings) -> ProxyOptions:
             else None
         ),
         max_message_bytes=settings.max_message_bytes,
-        max_header_bytes=settings.max_header_bytes,
         max_command_bytes=settings.max_command_bytes,
         max_recipients=settings.max_recipients,
         max_errors=settings.max_errors,

@@ -20,11 +20,12 @@ def feed(reader, wire, block):
 def test_only_crlf_dot_crlf_ends_a_message_however_it_is_cut(data, block):
     wire = data + b"\r\n.\r\nQUIT\r\n"
     content, _, following = (b"\r\n" + wire).partition(b"\r\n.\r\n")
+    size = len(content) - content.count(b"\r\n.")
     for limit in (0, 5, 1000):
         reader = DataReader(limit)
         assert feed(reader, wire, block) == following
-        assert reader.size == len(content)
-        assert reader.is_oversize == (len(content) > limit)
+        assert reader.size == size
+        assert reader.is_oversize == (size > limit)
 
 
 @given(AWKWARD, st.integers(1, 12), st.integers(0, 12))
@@ -43,6 +44,6 @@ def test_no_server_can_see_an_earlier_end_in_what_is_relayed(data, block, before
 @given(st.lists(st.sampled_from([b"", b".", b"..", b".a", b"a."])), st.integers(1, 9))
 def test_a_well_formed_message_of_just_the_limit_comes_out_as_it_went_in(lines, block):
     stuffed = b"".join(b"." * line.startswith(b".") + line + b"\r\n" for line in lines)
-    reader = DataReader(len(stuffed))
+    reader = DataReader(sum(len(line) + 2 for line in lines))
     feed(reader, stuffed + b".\r\n", block)
     assert reader.take_message() == b"".join(line + b"\r\n" for line in lines)

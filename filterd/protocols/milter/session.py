@@ -1,7 +1,7 @@
 """The mail server's connection to the milter.
 
 The server holds the message and we only advise it. On any fault we hang up, and it then follows
-its own rule for a missing milter. The only 5xx is that of refuse_above.
+its own rule for a missing milter. The only 5xx are those of refuse_above and max_header_bytes.
 """
 
 import logging
@@ -157,7 +157,10 @@ class MilterSession(Session):
         def report(outcome: Outcome, reply: str, filtered: Filtered | None = None) -> None:
             self.service.report(Delivery("milter", envelope, mail.size, outcome, reply, filtered))
 
-        if peer.macros.get(b"auth_authen"):
+        if cause := self.limits.header_refusal(mail.header_bytes):
+            report("oversize", reply := f"552 5.3.4 {cause}")
+            answer = _smtp_reply(reply)
+        elif peer.macros.get(b"auth_authen"):
             # Our own users' mail is not ours to mark, nor theirs.
             answer = mail.removals(self._shadow) + _CONTINUE
         elif self._is_overloaded:

@@ -43,11 +43,13 @@ class DataReader:
         return bytes(memoryview(message)[2:])
 
     def _keep(self, stuffed: bytes) -> None:
-        self.size += len(stuffed)
+        # Added dots are no part of the size that EHLO offers (RFC 1870, 5).
+        unstuffed = stuffed.replace(b"\r\n.", b"\r\n")
+        self.size += len(unstuffed)
         if self.is_dropped:
             return
         # With bare CR and LF made CRLF, no later server can see another end in the message.
-        lines = with_crlf(stuffed.replace(b"\r\n.", b"\r\n"))
+        lines = with_crlf(unstuffed)
         if self.is_oversize or not self._hold(len(lines)):
             self.is_dropped, self._message = True, bytearray()
         else:

@@ -7,7 +7,8 @@ import time
 from collections.abc import Callable
 
 from filterd.message.lines import first_empty_line
-from filterd.protocols.filtering import Delivery, Envelope, Filtered, Outcome, Service
+from filterd.protocols.filtering import Delivery, Envelope, Filtered, Outcome
+from filterd.protocols.session import Limits, Site
 from filterd.protocols.smtp.conversation import Conversation
 from filterd.protocols.smtp.data import DataReader, encode_data
 from filterd.protocols.smtp.options import ProxyOptions
@@ -20,7 +21,7 @@ async def deliver(
     data: DataReader,
     conversation: Conversation,
     options: ProxyOptions,
-    service: Service,
+    site: Site,
     client: str,
     answer: Callable[[Reply], None],
 ) -> None:
@@ -28,10 +29,10 @@ async def deliver(
     envelope = Envelope(client, conversation.sender or "", conversation.recipients)
     count = len(envelope.recipients) if options.protocol == "lmtp" else 1
     message = data.take_message()
-    obstacle = _obstacle(data, message, options)
+    obstacle = _obstacle(data, message, options, site.limits)
     filtered: Filtered | None = None
     if not obstacle:
-        filtered = service.filter(message, envelope)
+        filtered = site.service.filter(message, envelope)
         if filtered.refuse and options.may_refuse:
             obstacle = "rejected", b"550 5.7.1 Message refused as spam"
     outcome: Outcome = "failed"
@@ -57,30 +58,29 @@ async def deliver(
             best = min(replies, key=lambda reply: reply.code)
             outcome, text = obstacle[0] if obstacle else _OUTCOMES[best.code // 100], str(best)
         seconds = time.perf_counter() - started
-        service.report(
+        site.service.report(
             Delivery(options.protocol, envelope, data.size, outcome, text, filtered, seconds)
         )
     # After the report, so that whoever has the last reply also finds the log line and the counts.
     answer(replies[-1])
 
 
-def too_large(options: ProxyOptions, setting: str = "max_message_bytes") -> bytes:
+def too_large(options: ProxyOptions, cause: str = "") -> bytes:
     status = "552 5.3.4" if options.may_refuse else "452 4.3.4"
-    return f"{status} Message exceeds filterd's {setting} ({getattr(options, setting)})".encode()
+    cause = cause or f"Message exceeds filterd's max_message_bytes ({options.max_message_bytes})"
+    return f"{status} {cause}".encode()
 
 
 def _obstacle(
-    data: DataReader, message: bytes, options: ProxyOptions
+    data: DataReader, message: bytes, options: ProxyOptions, limits: Limits
 ) -> tuple[Outcome, bytes] | None:
     if data.is_oversize:
         return "oversize", too_large(options)
     if data.is_dropped:
         return "overloaded", b"452 4.3.1 filterd's max_memory_bytes is reached, try again later"
-    # All of the header must be searched for forged fields, so this bounds the time that it takes.
-    if (header_bytes := first_empty_line(message)) > options.max_header_bytes:
-        return "oversize", too_large(options, "max_header_bytes")
-    hops = message.count(b"\nReceived:", 0, header_bytes)
-    if hops + message.startswith(b"Received:") > options.max_hops:
+    if cause := limits.header_refusal(header_bytes := first_empty_line(message)):
+        return "oversize", too_large(options, cause)
+    if (b"\n" + message[:header_bytes]).lower().count(b"\nreceived:") > options.max_hops:
         status = b"554 5.4.6" if options.may_refuse else b"451 4.4.6"
         return "looping", status + b" Mail loop: more Received fields than filterd's max_hops"
     return None

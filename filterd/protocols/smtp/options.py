@@ -29,7 +29,6 @@ class ProxyOptions:
     tls: ServerTls | None
     relay_tls: RelayTls | None
     max_message_bytes: int
-    max_header_bytes: int
     max_command_bytes: int
     max_recipients: int
     max_errors: int

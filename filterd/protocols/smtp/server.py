@@ -188,7 +188,7 @@ class ProxySession(Session):
                 self.release()
             await conversation.keep_awake()
         self.received[:0] = following
-        await deliver(data, conversation, options, self.service, self.client, self._answer)
+        await deliver(data, conversation, options, self.site, self.client, self._answer)
         self.release()
         self._errors, self._verbs_used = 0, set()
         return b""
