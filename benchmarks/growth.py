@@ -18,7 +18,7 @@ def main() -> None:
     parser.add_argument("--megabytes", type=float, nargs="+", default=[0.1, 1, 10])
     arguments = parser.parse_args()
     print(
-        "| MB | attachment, CPU s | worst CPU s | its shape | most MiB added | refused | unscored |"
+        "| MB | attachment, CPU s | worst CPU s | its shape | most MiB added | refused | failures |"
     )
     print("|---" * 7 + "|")
     with ExitStack() as stack:
@@ -33,7 +33,7 @@ def main() -> None:
             print(
                 f"| {size:g} | {costs['an ordinary attachment'][0]:.3f} | {costs[worst][0]:.3f}"
                 f" | {worst} | {max(mib for _, mib in costs.values()):.0f}"
-                f" | {lines.count('outcome=oversize')} | {lines.count('verdict=unscored')} |"
+                f" | {lines.count('outcome=oversize')} | {lines.count('scoring failed')} |"
             )
 
 

@@ -6,8 +6,10 @@ An input is two bytes of set-up, a block size, three that plan a fault, and the 
 import asyncio
 import logging
 import re
+from itertools import pairwise
 
 import atheris
+import uvloop
 
 with atheris.instrument_imports(include=["filterd.protocols", "filterd.message"]):
     from filterd.protocols.filtering import Filtered
@@ -17,6 +19,8 @@ with atheris.instrument_imports(include=["filterd.protocols", "filterd.message"]
     from filterd.server.settings import load_settings
 
 SMALL = {"max_message_bytes": 300, "max_command_bytes": 512, "max_recipients": 60, "max_hops": 2}
+# Each block takes a turn of the loop, so what is left after so many comes in one.
+MOST_BLOCKS = 200
 SETUPS = [
     load_settings(SMALL | flags)
     for flags in (
@@ -158,8 +162,8 @@ class Run(logging.Handler):
         # The second client may get the first one's connection to the next server.
         for _ in range(2):
             queued, client = self.queued, Wire(new_session(site))
-            for start in range(0, len(data), self.block):
-                client.deliver(data[start : start + self.block])
+            for start, end in pairwise([*range(0, len(data), self.block)[:MOST_BLOCKS], None]):
+                client.deliver(data[start:end])
                 await asyncio.sleep(0)
                 if client.is_closed:
                     break
@@ -176,7 +180,7 @@ class Run(logging.Handler):
         assert OCCUPANCY.add_bytes(0) == OCCUPANCY.add_connections(0) == 0
 
 
-class Loop(asyncio.SelectorEventLoop):
+class Loop(uvloop.Loop):
     async def create_connection(self, protocol, _host, _port):
         NextServer(protocol(), self.current)
 

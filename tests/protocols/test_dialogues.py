@@ -11,7 +11,7 @@ TEXT takes Python's escapes. It ends in `\c` to send no CRLF, or in `...` to mat
 
 import codecs
 import socket
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 import pytest
@@ -94,17 +94,40 @@ def unescape(text):
     return codecs.escape_decode(text.encode())[0]
 
 
-@pytest.mark.parametrize("block", [65536, 1], ids=["whole", "bytewise"])
+@contextmanager
+def proxy(folder, *flags):
+    """A daemon and its next server's port, which a socket that never listens keeps for us."""
+    with socket.socket() as keeper:
+        keeper.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
+        keeper.bind((HOST, 0))
+        port = keeper.getsockname()[1]
+        with running_daemon(folder, port, *flags) as daemon:
+            yield daemon, port
+
+
+@pytest.fixture(scope="module")
+def default_proxy(tmp_path_factory):
+    with proxy(tmp_path_factory.mktemp("dialogues")) as running:
+        yield running
+
+
 @pytest.mark.parametrize(
     "path", sorted(Path(__file__).with_name("dialogues").iterdir()), ids=lambda path: path.stem
 )
-def test_dialogue(path, block, tmp_path):
+def test_dialogue(path, tmp_path, default_proxy):
     lines = [line for line in path.read_text().splitlines() if line and not line.startswith("#")]
     flags = lines.pop(0).split()[1:] if lines[0].startswith("serve") else []
+    with proxy(tmp_path, *flags) if flags else nullcontext(default_proxy) as (daemon, relay_port):
+        for block in (65536, 1):
+            print("in blocks of", block)
+            play(lines, block, daemon, relay_port)
+        assert "Traceback" not in daemon.log
+
+
+def play(lines, block, daemon, relay_port):
     with ExitStack() as stack:
-        listener = stack.enter_context(socket.create_server((HOST, 0)))
+        listener = stack.enter_context(socket.create_server((HOST, relay_port), reuse_port=True))
         listener.settimeout(10)
-        daemon = stack.enter_context(running_daemon(tmp_path, listener.getsockname()[1], *flags))
         sides = {}
         for step in [step for line in lines for step in SHORTHAND.get(line, line).splitlines()]:
             print(step)

@@ -84,8 +84,9 @@ def test_hostile_mail_is_scored_in_time_and_relayed_whole(shape, capped):
         client.send(raw)
         assert still_serves(daemon, sink)
         assert client.docmd(".")[0] == 250
-    # Past scan_timeout it would have no score, and this would fail.
-    assert below_our_fields(sink.messages.pop()) == raw
+    relayed = sink.messages.pop()
+    assert below_our_fields(relayed) == raw
+    assert b"read=start" not in relayed[:100], "it took more than scan_timeout"
 
 
 def test_spam_padded_past_what_is_scanned_is_scored_on_its_start_and_relayed_whole(capped):

@@ -12,7 +12,7 @@ import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
@@ -20,6 +20,7 @@ import pytest
 
 from filterd_models import STARTER_PATH
 from tests.support import needs
+from tests.support.adapters import exchange
 from tests.support.mail import below_our_fields, message
 from tests.support.next_server import read_data
 from tests.support.programs import HOST, running_daemon, smtp, wait_until
@@ -228,10 +229,14 @@ def test_a_workers_memory_stays_flat(tmp_path, sink, sample_model):
         needs.missing("Linux's /proc")
 
     def send_five(start):
-        with closing(smtp(daemon.port)) as client:
-            for number in range(start, start + 5):
-                raw = message(f"<p>line {number}\n" * (number % LINES), number, HTML)
-                client.sendmail(f"{number}@example.net", "b@example.org", raw)
+        # In one piece: smtplib would take as much CPU as the daemon.
+        mail = b"MAIL FROM:<%d@example.net>\r\nRCPT TO:<b@example.org>\r\nDATA\r\n%s.\r\n"
+        five = [
+            mail % (number, message(f"<p>line {number}\n" * (number % LINES), number, HTML))
+            for number in range(start, start + 5)
+        ]
+        replies = exchange(daemon.port, b"EHLO client.test\r\n%sQUIT\r\n" % b"".join(five))
+        assert replies.count(b"\n250 Ok") == 15
         sink.messages.clear()
 
     def resident_mib_after(first, last):
@@ -244,4 +249,5 @@ def test_a_workers_memory_stays_flat(tmp_path, sink, sample_model):
     with running_daemon(tmp_path, sink.port, "--model", sample_model) as daemon:
         warm, later = resident_mib_after(-1000, 0), resident_mib_after(0, FOR_MEMORY)
     print(f"{warm:.1f} MiB after 1,000 messages, {later:.1f} after {FOR_MEMORY:,} more")
+    assert daemon.log.count("verdict=unscored") == 0
     assert later < min(warm + 5, 100)
