@@ -41,6 +41,11 @@ def readings(path: Path, separator: str | None, encoding: str | None) -> list[Re
 def _decode(path: Path, encoding: str | None) -> str:
     data = path.read_bytes()
     if encoding is None:
+        text = data.decode("utf-8-sig", "replace")
+        damaged = text.count("\ufffd")
+        # A cut or stray byte must not garble all the other letters of a file in UTF-8.
+        if len(text) - len(text.encode("ascii", "ignore")) >= 3 * damaged:
+            return text
         # Latin-1 takes any bytes, so a charset named inside the text is never consulted.
         encodings = ["utf-8", "windows-1252", "latin-1"]
         return UnicodeDammit(data, user_encodings=encodings).unicode_markup or ""

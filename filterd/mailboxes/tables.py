@@ -21,11 +21,16 @@ _FLAGS = {
     **dict.fromkeys(["0", "false", "no"], False),
     **dict.fromkeys(["1", "true", "yes"], True),
 }
-_LABEL_NAMES = set("label labels label_num category class spam is_spam target v1 y".split())
+_LABEL_NAMES = {
+    *"label labels label_num category class target v1 y".split(),
+    *(f"{verb}spam{mark}" for verb in ("", "is", "is ", "is_", "is-") for mark in ("", "?")),
+}
 _TEXT_NAMES = ("text", "message", "body", "content", "sms", "v2", "email")
 _COLUMN_NAMES = _LABEL_NAMES.union(_TEXT_NAMES)
 # As spreadsheets and numpy write 0 and 1.
 _WHOLE_NUMBER = re.compile(r"\+?(-?\d)(?:[.,]0+)?(?:e[+-]?0+)?")
+# An address, with or without a name, or one word with a digit in it.
+_IDENTIFIER = re.compile(r"[^<>]*<[^\s@]+@\S+>|[^\s@\d]*[@\d]\S*")
 # How far down a header is looked for: titles and notes may stand above it.
 _TOP_ROWS = 20
 
@@ -214,9 +219,11 @@ def _text_column(
         if index == label:
             raise FilterdError(f"{path}: that column holds the labels. Pass another --text-column.")
         return index
-    for name in _TEXT_NAMES:
-        if name in header and header.index(name) != label:
-            return header.index(name)
+    named = [header.index(name) for name in _TEXT_NAMES if name in header]
+    named = [index for index in named if index != label]
+    for index in named:
+        if not _holds_identifiers(rows, index):
+            return index
     # Letters, since dates and numbers can be longer than a short message.
     letters, filled = Counter[int](), Counter[int]()
     for row in rows:
@@ -225,6 +232,15 @@ def _text_column(
                 letters[index] += sum(map(str.isalpha, cell))
                 filled[index] += bool(cell.strip())
     ranked = [index for index, count in letters.most_common() if count]
+    if named:
+        # "email" may be the sender, and "message" a serial number.
+        worded = [index for index in ranked if not _holds_identifiers(rows, index)]
+        if not worded:
+            return named[0]
+        raise FilterdError(
+            f"{path}: the column {header[named[0]]!r} holds addresses or numbers."
+            f" Pass --text-column {worded[0] + 1} if that is the text, or another name or number."
+        )
     if not ranked:
         if "subject" in header:
             return header.index("subject")
@@ -237,6 +253,12 @@ def _text_column(
             " Pass --text-column with a name or number."
         )
     return best
+
+
+def _holds_identifiers(rows: list[list[str]], index: int) -> bool:
+    cells = [cell for row in rows if index < len(row) and (cell := row[index].strip())]
+    found = sum(bool(_IDENTIFIER.fullmatch(cell)) for cell in cells if len(cell) < 200)
+    return 2 * found > len(cells)
 
 
 def _end_of_spill(rows: list[list[str]], header: list[str], start: int, label: int) -> int:

@@ -79,6 +79,24 @@ def test_the_column_named_text_outranks_a_longer_one(read):
     assert read("email,text,label\noffice@example.org,hi,ham\n") == [(False, "hi")]
 
 
+@pytest.mark.parametrize("key", ["7", "msg-0007", "ann@example.org", "Ann Lee <ann@example.org>"])
+def test_a_column_of_addresses_or_numbers_is_not_the_text_whatever_its_name(read, key):
+    assert read(f"message,body,label\n{key},see you,ham\n") == [(False, "see you")]
+    assert read(f"text,label\n{key},ham\n") == [(False, key)]
+    with pytest.raises(FilterdError, match=r"'email' holds addresses .* --text-column 2"):
+        read(f"email,Mail Body,label\n{key},see you,ham\n")
+
+
+@pytest.mark.parametrize("name", ["Is Spam", "isSpam", "is-spam", "Spam?", "Is spam?"])
+def test_a_name_that_asks_whether_it_is_spam_settles_the_flags(read, name):
+    assert read(f"{name},text\nno,hi\nyes,win\n") == [(False, "hi"), (True, "win")]
+
+
+def test_one_stray_byte_does_not_garble_the_rest_of_utf_8(read):
+    content = "ham,привет\nspam,приз".encode()[:-1]
+    assert read(content) == [(False, "привет"), (True, "при\ufffd")]
+
+
 def test_in_tab_separated_data_a_quote_may_be_plain_text(read):
     assert read('ham\t"Hi\nspam\tWin\nham\tbye"\n') == [
         (False, '"Hi'),
