@@ -103,8 +103,11 @@ def test_the_report_is_whole_private_and_keeps_text_as_text(command, rows, tmp_p
 
 def test_a_candidate_that_cannot_learn_from_so_little_is_left_out(command):
     Path("few.csv").write_text("ham,hi you\nham,hello\nham,hi\nspam,win\nspam,cash\nspam,win cash")
-    output = command("compare", "--data", "few.csv", "--recipe", "pca", "--no-report", "--jobs", 1)
-    assert "Left out pca / mlp" in output
+    Path("common.toml").write_text("min_messages = 9")
+    recipes = "--recipe", "pca", "common.toml"
+    output = command("compare", "--data", "few.csv", *recipes, "--no-report", "--jobs", 1)
+    assert "common.toml / mlp: the recipe leaves no word to learn from" in output
+    assert "pca / mlp" not in output
     assert "--recipe pca --learner" in output
 
 

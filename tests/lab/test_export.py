@@ -68,3 +68,17 @@ def test_a_wrong_flag_gets_one_line(flags, cause, refused, table):
 def test_a_missing_compiler_is_named(refused, table, monkeypatch):
     monkeypatch.setenv("CC", "no-such-compiler")
     assert "found no C compiler" in refused("export", "--data", table, "--out", "net.c")
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ["--out", "texts.c"],
+        ["--out", "texts", "--format", "joblib"],
+        ["--out", "a.joblib", "--text", "hi", "--vectors", "a.joblib"],
+    ],
+)
+def test_no_output_replaces_the_mail_or_another_output(flags, refused, table, tmp_path):
+    (tmp_path / "texts").write_bytes(table.read_bytes())
+    assert "named twice" in refused("export", "--data", "texts", *flags)
+    assert (tmp_path / "texts").read_bytes() == table.read_bytes()

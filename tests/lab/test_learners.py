@@ -13,6 +13,7 @@ from filterd_training.lab.estimators import NearestNeighbours, SparseGaussianNB
 from filterd_training.lab.recipes import Training, load_recipe
 from filterd_training.lab.steps import Reader
 from filterd_training.learners import LAB_LEARNERS
+from tests.lab.texts import examples, make_rows
 
 
 @pytest.mark.parametrize("recipe", ["counts", "tfidf+svd"])
@@ -46,6 +47,18 @@ def test_no_learner_makes_the_matrix_dense(learner):
     finally:
         tracemalloc.stop()
     assert peak < rows * columns * 8 / 10
+
+
+def test_the_network_learns_from_a_small_table(corpora):
+    lines = (corpora("sms") / "sms" / "SMSSpamCollection").read_text("utf-8").split("\n")[:300]
+    mail = examples((label == "spam", text) for label, text in (x.split("\t", 1) for x in lines))
+    pipeline = train(load_recipe("tfidf"), "mlp", mail[:200])
+    assert pipeline.predict([each.message for each in mail[200:] if each.spam]).mean() > 0.4
+
+
+def test_with_rows_to_spare_the_network_stops_early_on_held_out_ones():
+    network = train(load_recipe("tfidf"), "mlp", examples(make_rows(500, seed=3)))[-1]
+    assert len(network.validation_scores_) == network.n_iter_ < network.max_iter
 
 
 def test_an_interrupted_network_does_not_pass_for_trained(mail, monkeypatch):

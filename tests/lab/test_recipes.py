@@ -116,3 +116,25 @@ def test_every_preset_and_setting_is_documented():
     recipe = load_recipe("tfidf")
     names = {*PRESETS, *recipe.words.__struct_fields__, *recipe.training.__struct_fields__}
     assert {name for name in names if f"`{name}`" not in page} == {"vocabulary"}
+
+
+@pytest.mark.parametrize("name", ["porter+lemmas", "counts+clean+tfidf", "stems+pca+svd"])
+def test_presets_that_contradict_each_other_are_refused(name):
+    with pytest.raises(FilterdError, match="both set"):
+        load_recipe(name)
+
+
+@pytest.mark.parametrize("name", ["stems+porter", "porter+stems"])
+def test_a_preset_of_one_setting_refines_a_larger_one(name):
+    assert load_recipe(name).words.stemmer == "porter"
+
+
+def test_stop_words_may_be_named_as_in_scikit_learn(tmp_path):
+    (tmp_path / "mine.toml").write_text('stop_words = "English"')
+    assert load_recipe(str(tmp_path / "mine.toml")).words == load_recipe("stop-words").words
+
+
+@pytest.mark.parametrize("items", ["a prize", b"\na prize", np.array([["a prize"]])])
+def test_a_pipeline_refuses_what_is_no_list_of_texts(items):
+    with pytest.raises(ValueError, match="a list of texts"):
+        Reader().transform(items)

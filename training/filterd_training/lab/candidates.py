@@ -24,6 +24,10 @@ from filterd_training.lab.steps import Reader, Steps, WordWeights
 from filterd_training.learners import BLENDED, LAB_LEARNERS, LEARNERS
 from filterd_training.pipeline import BlockTfidf, Extractor, Floats, Labels
 
+# A ninth of fewer rows cannot show progress, and the network would keep its first epoch's weights.
+# It then stops when its training loss no longer falls.
+_ROWS_TO_HOLD_OUT = 500
+
 
 @dataclass(frozen=True)
 class Prepared:
@@ -106,6 +110,8 @@ def learn(prepared: Prepared, learner: str) -> Steps:
             steps.append(("narrow", SelectKBest(chi2, k=kind.most_features)))
             features = steps[0][1].fit_transform(features, prepared.spam)
         estimator = kind.build(classic=prepared.recipe.words is not None)
+        if learner == "mlp" and len(prepared.spam) < _ROWS_TO_HOLD_OUT:
+            estimator.set_params(early_stopping=False)
         return [*steps, ("learn", estimator.fit(features, prepared.spam))]
 
 

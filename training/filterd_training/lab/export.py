@@ -67,6 +67,12 @@ def _check(arguments: Namespace, kind: str, learner: str) -> None:
         compiler()
         for path in _c_paths(arguments.out):
             require_writable(path, "--out")
+    written = _c_paths(arguments.out) if kind == "c" else (arguments.out,)
+    taken = {path.resolve() for path in (*arguments.data, *arguments.ham, *arguments.spam)}
+    for path in filter(None, (*written, arguments.vectors)):
+        if path.resolve() in taken:
+            raise FilterdError(f"{path} is named twice, and would be overwritten. Rename one.")
+        taken.add(path.resolve())
 
 
 def _joblib(

@@ -110,7 +110,8 @@ def losses(networks: Sequence[Result]) -> Figure:
         trial = result.trial
         epochs = range(1, len(trial.losses) + 1)
         loss.plot(epochs, trial.losses, label=_plain(trial.recipe.name), **line)
-        validation.plot(epochs, trial.validation_accuracies, **line)
+        accuracies = trial.validation_accuracies
+        validation.plot(epochs[: len(accuracies)], accuracies, **line)
     loss.set(xlabel="epoch", ylabel="training loss", yscale="log")
     validation.set(xlabel="epoch", ylabel="validation accuracy")
     validation.yaxis.set_major_formatter(PercentFormatter(1))

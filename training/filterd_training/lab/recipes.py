@@ -98,7 +98,7 @@ def _settings(name: str) -> dict[str, Any]:
     parts = name.lower().split("+")
     unknown = [part for part in parts if part not in PRESETS]
     if not unknown:
-        return {key: value for part in parts for key, value in PRESETS[part].items()}
+        return _joined(parts)
     if Path(name).suffix.lower() == ".toml" or Path(name).is_file():
         return _from_file(Path(name))
     if DEFAULT in unknown:
@@ -107,6 +107,21 @@ def _settings(name: str) -> dict[str, Any]:
         f"{unknown[0]!r} is not a recipe. Pass a TOML file, {DEFAULT},"
         f" or any of these joined by +: {', '.join(PRESETS)}."
     )
+
+
+def _joined(parts: list[str]) -> dict[str, Any]:
+    """A preset of one setting refines a larger one, in either order, and never its like."""
+    setters: dict[str, str] = {}
+    for part in sorted(parts, key=lambda part: -len(PRESETS[part])):
+        for key in PRESETS[part]:
+            earlier = setters.get(key, part)
+            if earlier != part and len(PRESETS[earlier]) == 1:
+                raise FilterdError(
+                    f"{earlier} and {part} both set {key}, so + cannot join them. Pass one,"
+                    " or to compare them, put a space between."
+                )
+            setters[key] = part
+    return {key: PRESETS[part][key] for key, part in setters.items()}
 
 
 def _from_file(path: Path) -> dict[str, Any]:
@@ -125,6 +140,8 @@ def _from_file(path: Path) -> dict[str, Any]:
             )
         if isinstance(value, str) and name != "sentence_model":
             value = value.strip().lower()
+        if (name, value) == ("stop_words", "english"):
+            value = True  # As scikit-learn spells it.
         try:
             settings[name] = msgspec.convert(value, _SETTINGS[name], strict=False)
         except msgspec.ValidationError as error:

@@ -32,6 +32,9 @@ class Reader(Step):
         return self
 
     def transform(self, items: Iterable[str | bytes | Message]) -> list[Message]:
+        # Going through these would give letters, or the names of columns.
+        if isinstance(items, str | bytes) or getattr(items, "ndim", 1) != 1:
+            raise ValueError("Pass a list of texts or messages, even for one.")
         raw = [text_as_message(item) if isinstance(item, str) else item for item in items]
         return [read_message(item) if isinstance(item, bytes) else item for item in raw]
 

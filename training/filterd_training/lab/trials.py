@@ -142,7 +142,7 @@ def _on_shared_features(bench: Bench, task: Task) -> list[Trial]:
             score_seconds=(score_seconds + time.process_time() - fitted) / len(found),
             size=size + len(pickle.dumps(steps)),
             losses=getattr(steps[-1][1], "loss_curve_", ()),
-            validation_accuracies=getattr(steps[-1][1], "validation_scores_", ()),
+            validation_accuracies=getattr(steps[-1][1], "validation_scores_", None) or (),
         )
 
     return [attempt(learner) for learner in task.learners]
