@@ -7,6 +7,7 @@ import time
 from dataclasses import dataclass
 from typing import Literal, cast
 
+from filterd.message.lines import first_empty_line
 from filterd.protocols.addresses import UNIX_CLIENT, Networks
 from filterd.protocols.filtering import Service
 from filterd.protocols.occupancy import Occupancy
@@ -17,6 +18,8 @@ UNTRUSTED_CONNECTIONS = 50
 _BACKLOG_BYTES = 16 * 1024
 _SMALL_MESSAGE_BYTES = 1024 * 1024
 _LINGER_SECONDS = 5.0
+# To remove a field takes about as long as to pass over so many bytes.
+_REMOVAL_BYTES = 32
 
 # Why we hang up: a setting's name, or one of the last two.
 Ending = Literal[
@@ -44,9 +47,12 @@ class Limits:
     idle_timeout: float
     session_timeout: float
 
-    def header_refusal(self, header_bytes: int) -> str:
+    def header_refusal(self, raw: bytes) -> str:
         """Why not to filter, if so. All of a header is searched for forged fields, at a cost."""
-        if header_bytes <= self.max_header_bytes:
+        if (size := first_empty_line(raw)) <= self.max_header_bytes:
+            header = raw[:size].lower()
+            size += _REMOVAL_BYTES * (header.count(b"x-spam") + header.count(b"x-filterd"))
+        if size <= self.max_header_bytes:
             return ""
         return f"Message exceeds filterd's max_header_bytes ({self.max_header_bytes})"
 

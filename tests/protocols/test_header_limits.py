@@ -34,8 +34,11 @@ def milter_answer(daemon, raw):
     return milter_replies(daemon.milter_port, milter_offer(), *milter_mail(raw))[-1]
 
 
-def test_all_protocols_take_a_header_of_just_the_limit_and_no_more(daemon):
-    fits, over = with_header_of(LIMIT), with_header_of(LIMIT + 1)
+@pytest.mark.parametrize("forged", [0, 20])
+def test_all_protocols_take_a_header_of_just_the_limit_and_no_more(daemon, forged):
+    fields = b"X-Spam: a\r\n" * forged
+    room = LIMIT - len(fields) - 32 * forged
+    fits, over = fields + with_header_of(room), fields + with_header_of(room + 1)
     with pytest.raises(smtplib.SMTPDataError, match=r"452.*max_header_bytes"):
         daemon.send(over)
     daemon.send(fits)
@@ -43,10 +46,6 @@ def test_all_protocols_take_a_header_of_just_the_limit_and_no_more(daemon):
     assert milter_answer(daemon, fits) == (b"c", b"")
     assert CAUSE in exchange(daemon.spamd_port, spamd_request("PROCESS", over))
     assert b"X-Spam-Score" in exchange(daemon.spamd_port, spamd_request("PROCESS", fits))
-
-
-def test_the_milter_counts_the_cost_of_removing_fields(daemon):
-    assert CAUSE in milter_answer(daemon, b"X-Spam: a\r\n" * 10 + HAM)[1]
 
 
 def test_hops_are_counted_in_any_letter_case(daemon):

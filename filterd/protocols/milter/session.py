@@ -157,7 +157,8 @@ class MilterSession(Session):
         def report(outcome: Outcome, reply: str, filtered: Filtered | None = None) -> None:
             self.service.report(Delivery("milter", envelope, mail.size, outcome, reply, filtered))
 
-        if cause := self.limits.header_refusal(mail.header_bytes):
+        raw = mail.message(peer)
+        if cause := self.limits.header_refusal(raw):
             report("oversize", reply := f"552 5.3.4 {cause}")
             answer = _smtp_reply(reply)
         elif peer.macros.get(b"auth_authen"):
@@ -166,7 +167,7 @@ class MilterSession(Session):
         elif self._is_overloaded:
             report("overloaded", _OVERLOADED)
             answer = _smtp_reply(_OVERLOADED)
-        elif (filtered := self.service.filter(mail.message(peer), envelope)).refuse:
+        elif (filtered := self.service.filter(raw, envelope)).refuse:
             report("rejected", _REFUSAL, filtered)
             answer = _smtp_reply(_REFUSAL)
         else:

@@ -13,8 +13,6 @@ from filterd.protocols.milter.packets import field_packet
 # All that the reader looks at, even if every line end is CRLF. The server keeps the rest.
 _KEPT_BODY_BYTES = 2 * (MAX_SCANNED_BYTES + 1)
 _OBJECT_BYTES = 64
-# To have a field removed takes a packet, and as much time as so many bytes of other fields.
-_SUSPECT_BYTES = 256
 _INSERT, _CHANGE = b"i", b"m"
 
 
@@ -56,10 +54,6 @@ class Transaction:
     def is_awaited(self) -> bool:
         """The server is taking the message from its client, and tells us nothing meanwhile."""
         return bool(self.recipients) and not self.size
-
-    @property
-    def header_bytes(self) -> int:
-        return len(self._header) + _SUSPECT_BYTES * len(self._suspects)
 
     def add_recipient(self, address: str) -> None:
         self.recipients.append(address)

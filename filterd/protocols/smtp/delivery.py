@@ -78,9 +78,10 @@ def _obstacle(
         return "oversize", too_large(options)
     if data.is_dropped:
         return "overloaded", b"452 4.3.1 filterd's max_memory_bytes is reached, try again later"
-    if cause := limits.header_refusal(header_bytes := first_empty_line(message)):
+    if cause := limits.header_refusal(message):
         return "oversize", too_large(options, cause)
-    if (b"\n" + message[:header_bytes]).lower().count(b"\nreceived:") > options.max_hops:
+    header = b"\n" + message[: first_empty_line(message)]
+    if header.lower().count(b"\nreceived:") > options.max_hops:
         status = b"554 5.4.6" if options.may_refuse else b"451 4.4.6"
         return "looping", status + b" Mail loop: more Received fields than filterd's max_hops"
     return None

@@ -8,7 +8,6 @@ from pathlib import Path
 from filterd.errors import FilterdError
 from filterd.feedback.report import Actual, Report
 from filterd.feedback.spool import spool_report
-from filterd.message.lines import first_empty_line
 from filterd.protocols.filtering import Delivery, Envelope
 from filterd.protocols.session import Ending, Session, Site
 from filterd.protocols.spamd.replies import OK, PONG, verdict_reply
@@ -66,7 +65,7 @@ class SpamdSession(Session):
     async def _answer(self, request: Request) -> bytes:
         if request.method in ("PING", "SKIP"):
             return PONG if request.method == "PING" else b""
-        if cause := self.limits.header_refusal(first_empty_line(request.message)):
+        if cause := self.limits.header_refusal(request.message):
             raise unavailable(cause)
         if request.method == "TELL":
             return await self._take_label(request)
