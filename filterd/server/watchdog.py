@@ -2,15 +2,17 @@
 
 import mmap
 import os
-import pickle
 import re
 import signal
 import time
 from collections.abc import Callable
 from types import FrameType
-from typing import TypeVar
 
-T = TypeVar("T")
+from msgspec import msgpack
+
+from filterd.protocols.filtering import Filtered
+
+Score = Callable[[], Filtered]
 
 REMEMBERED_KILLERS = 256
 
@@ -51,7 +53,7 @@ class Watchdog:
             self._beats[worker] = 0
         return stuck
 
-    def guarded(self, raw: bytes, score: Callable[[], T], seconds: float) -> T | None:
+    def guarded(self, raw: bytes, score: Score, seconds: float) -> Filtered | None:
         """A suspect is scored in a process of its own, since the death may have had another cause.
 
         None if that one dies too, or takes more than `seconds`.
@@ -66,7 +68,7 @@ class Watchdog:
         finally:
             self._scoring[self._worker] = 0
 
-    def timed(self, score: Callable[[], T], cpu_seconds: float) -> T:
+    def timed(self, score: Score, cpu_seconds: float) -> Filtered:
         """TimeoutError is raised in `score`, and again if it is caught. Waiting costs nothing."""
         self._is_timing = True
         try:
@@ -82,20 +84,20 @@ class Watchdog:
             raise TimeoutError
 
 
-def _in_a_child(score: Callable[[], T], seconds: float) -> T | None:
+def _in_a_child(score: Score, seconds: float) -> Filtered | None:
     reading, writing = os.pipe()
     with os.fdopen(reading, "rb") as source, os.fdopen(writing, "wb") as sink:
         if not (pid := os.fork()):
             try:
                 signal.setitimer(signal.ITIMER_REAL, seconds)  # SIGALRM kills it.
-                sink.write(pickle.dumps(score()))
+                sink.write(msgpack.encode(score()))
                 sink.close()
                 os._exit(0)
             finally:
                 os._exit(1)
         sink.close()
         result = source.read()
-    return None if os.waitpid(pid, 0)[1] else pickle.loads(result)
+    return None if os.waitpid(pid, 0)[1] else msgpack.decode(result, type=Filtered)
 
 
 def _fingerprint(raw: bytes) -> int:
