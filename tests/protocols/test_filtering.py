@@ -4,6 +4,7 @@ from filterd.message.stamping import stamp
 from filterd.model.scoring import Model
 from filterd.protocols.filtering import filter_message
 from filterd.protocols.smtp.extensions import HEADER_ROOM
+from filterd.server.watchdog import _in_a_child
 from tests.support.mail import HAM, SPAM
 
 KEYRING = Keyring({"0123abcd": bytes(32)})
@@ -31,3 +32,9 @@ def test_our_longest_fields_fit_their_room_and_are_folded():
 def test_a_second_try_reaches_the_body_below_a_padded_header():
     raw = b"X-Spam: a\r\n" * 100_000 + SPAM
     assert filter_message(raw, load_model(), KEYRING, only_the_start=True).verdict.spam
+
+
+def test_a_suspects_verdict_comes_back_from_its_process_unchanged(sample_model):
+    for model in (load_model(), load_model(sample_model)):
+        filtered = filter_message(HAM, model, KEYRING)
+        assert _in_a_child(lambda filtered=filtered: filtered, 60) == filtered
