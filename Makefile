@@ -11,7 +11,8 @@ test: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
-	$(BIN)/pytest --numprocesses 3 --dist loadfile
+	$(BIN)/pytest --numprocesses 3 --dist loadfile \
+		-o faulthandler_timeout=400 -o faulthandler_exit_on_timeout=true
 
 # The fault, fuzz and memory tests again, at length.
 soak: .venv/.dev

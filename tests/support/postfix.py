@@ -96,7 +96,9 @@ def _lay_out(postfix, settings):
         (root / folder).mkdir(mode=0o755)
         shutil.chown(root / folder, owner)
     main = _MAIN_CF.format(root=root, user=pwd.getpwnam("nobody"))
-    (root / "etc/main.cf").write_text(main + "\n".join(settings) + "\n")
+    # Each name once: every process warns of a repeat, and postlogd can block on its own warning.
+    lines = {line.partition("=")[0].strip(): line for line in (*main.splitlines(), *settings)}
+    (root / "etc/main.cf").write_text("\n".join(lines.values()) + "\n")
     stock = Path("/usr/share/postfix/master.cf.dist").read_text()
     (root / "etc/master.cf").write_text(
         stock.replace("\nsmtp      inet", f"\n{HOST}:{postfix.port} inet")
