@@ -5,7 +5,10 @@ from email.header import Header
 
 from filterd.message.lines import first_empty_line
 
-_SUBJECT = re.compile(rb"^(subject[ \t]*+:)(.*+(?:\n[ \t].*+)*+)", re.IGNORECASE | re.MULTILINE)
+# The tag goes in front, so the end of an endlessly folded subject need not be found.
+_SUBJECT = re.compile(
+    rb"^(subject[ \t]*+:)(.*+(?:\n[ \t].*+){0,100})", re.IGNORECASE | re.MULTILINE
+)
 _LONGEST_LINE = 998
 
 

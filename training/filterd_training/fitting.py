@@ -37,8 +37,8 @@ MOST_PULL = 0.25
 # The signals' usual share is half its greatest with this many messages of the rarer class.
 SIGNALS_FADE_AT = 100
 SIGNALS_SHARE = 0.7
-# Less than this is not worth the time that they add to every message.
-_LEAST_SIGNALS_SHARE = 0.05
+# With more mail or a smaller share, they are not worth the time that they add to every message.
+_SIGNALS_END_AT, _LEAST_SIGNALS_SHARE = 500, 0.05
 
 
 @dataclass(frozen=True)
@@ -80,16 +80,13 @@ def fit(
     require_both_classes(corpus)
     examples, starter = corpus.examples, load_model()
     spam, timeline = np.array([example.spam for example in examples]), make_timeline(examples)
-    recipe = replace(
-        DEFAULT_RECIPE,
-        signals=starter.description.recipe.signals,
-        trusted_authserv_id=trusted_authserv_id,
-    )
+    signals = starter.description.recipe.signals if _signals_share(spam) else ()
+    recipe = replace(DEFAULT_RECIPE, signals=signals, trusted_authserv_id=trusted_authserv_id)
     messages = track([example.message for example in examples], "Extracting features")
     features = Extractor(recipe).transform(messages)
     members = members_for(learner, any(b"from" in each.message.headers for each in examples))
     margins = np.zeros((len(spam), len(members) + 1))
-    points = starter.table.real / starter.description.calibration.threshold
+    points = starter.table.real[: len(signals)] / starter.description.calibration.threshold
     margins[:, -1] = features[:, recipe.starts[-1] :].sign() @ points
     rounds = []
     # The last round leaves nothing out, and so gives the model itself.
@@ -99,7 +96,9 @@ def fit(
         scaled = learnt.tfidf.transform(features[unseen])
         margins[unseen, :-1] = scaled @ learnt.coefficients.T + learnt.biases
     judged = timeline.folds != UNVALIDATED
-    blend = _blend(members, margins[judged], spam[judged], timeline.weights[judged])
+    blend = _blend(
+        members, margins[judged], spam[judged], timeline.weights[judged], _signals_share(spam)
+    )
     unseen_margins = np.full(len(spam), np.nan)
     for fold, learnt in enumerate(rounds):
         model = _fold(learner, learnt, blend, points)
@@ -173,13 +172,18 @@ def _learn(
     return _Round(tfidf, np.array(coefficients, np.float32), np.array(biases))
 
 
-def _blend(members: Sequence[Member], margins: Floats, spam: Labels, weights: Floats) -> _Blend:
+def _signals_share(spam: Labels) -> float:
+    rarer = int(min(spam.sum(), (~spam).sum()))
+    return SIGNALS_SHARE * SIGNALS_FADE_AT / (SIGNALS_FADE_AT + rarer) * (rarer < _SIGNALS_END_AT)
+
+
+def _blend(
+    members: Sequence[Member], margins: Floats, spam: Labels, weights: Floats, signals_share: float
+) -> _Blend:
     # The starter's margin is 1 at its threshold, and most mail of either class is near 0.
     scales = [*[class_scale(column, spam) for column in margins.T[:-1]], (0.0, 1.0)]
     middles, units = np.array(scales).T
-    rarer = min(spam.sum(), (~spam).sum())
-    usual = [member.usual_share for member in members]
-    usual.append(SIGNALS_SHARE * SIGNALS_FADE_AT / (SIGNALS_FADE_AT + rarer))
+    usual = [*[member.usual_share for member in members], signals_share]
     shares = choose_shares((margins - middles) / units, spam, weights, usual)
     if shares[-1] < _LEAST_SIGNALS_SHARE:
         shares[-1] = 0
