@@ -1,4 +1,4 @@
-"""Files of each format, as they were written. Never write them again: add a folder for a new format."""
+"""Files as they were written. Never write them again: add a folder for a new format."""
 
 import lzma
 from pathlib import Path

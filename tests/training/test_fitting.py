@@ -9,6 +9,7 @@ from filterd.model.recipe import DEFAULT_RECIPE
 from filterd.model.scoring import Description, Model
 from filterd.model.verdict import Calibration
 from filterd_training.corpus import Corpus, gather, in_time_order
+from filterd_training.ensemble import choose_shares
 from filterd_training.evaluation import interval
 from filterd_training.fitting import fit
 from filterd_training.pipeline import linear_form, make_pipeline
@@ -45,6 +46,15 @@ def test_validation_is_not_fooled_by_labels_that_mean_nothing(samples):
     ).validation
     assert result.one_minus_auc > 0.3
     assert result.caught < result.spam / 4
+
+
+def test_shares_follow_the_evidence_and_a_member_that_is_left_out_gets_none():
+    chance, spam = np.random.default_rng(0), np.arange(4000) >= 2000
+    good, poor = (chance.normal(2 * spam - 1, spread) for spread in (0.8, 3))
+    margins = np.column_stack([good, poor, np.zeros(4000)])
+    shares = choose_shares(margins, spam, np.ones(4000), [0.5, 0.5, 0])
+    assert shares[0] > 0.8
+    assert shares[2] == 0
 
 
 def test_mail_is_ordered_by_receipt_not_by_date(tmp_path):

@@ -70,7 +70,8 @@ def members_for(learner: str, has_headers: bool) -> list[Member]:
 def choose_shares(margins: Floats, spam: Labels, weights: Floats, usual: Sequence[float]) -> Floats:
     """`margins` has a column for each member, on mail that it had not seen.
 
-    Mistakes are too few to trust alone, so it takes several to move a share far.
+    Mistakes are too few to trust alone, so it takes several to move a share far. One that is
+    usually 0 stays so.
     """
     start = np.array(usual) / sum(usual)
     signs = np.where(spam, 1, -1)
@@ -82,7 +83,7 @@ def choose_shares(margins: Floats, spam: Labels, weights: Floats, usual: Sequenc
         misfit = -weights @ np.log(_MISLABELLED + (1 - 2 * _MISLABELLED) * right)
         return float(misfit + PULL_TO_USUAL * ((shares - start) ** 2).sum())
 
-    bounds = [*[(0, 1)] * len(start), (1, 20), (None, None)]
+    bounds = [*[(0, 1 if share else 0) for share in start], (1, 20), (None, None)]
     best = minimize(loss, np.append(start, [8, 0]), bounds=bounds).x[:-2]
     # Rounded, so that every machine makes the same model.
     shares: Floats = np.round(best / best.sum(), 2)
