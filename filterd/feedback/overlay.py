@@ -11,7 +11,7 @@ from filterd.errors import FilterdError
 from filterd.feedback.fingerprints import Fingerprint, HeadIndex, Sample, is_close_copy
 from filterd.feedback.labels import LABELS
 from filterd.message.reader import Message
-from filterd.model.verdict import THRESHOLD, Verdict
+from filterd.model.verdict import GTUBE_SCORE, THRESHOLD, Verdict
 
 # Spam is only just so: reports may file a message in Junk, but must not have it refused.
 _VERDICTS = {"spam": Verdict(THRESHOLD + 1, 1.0), "ham": Verdict(0.0, 0.0)}
@@ -39,8 +39,8 @@ class Overlay:
 
     def apply(self, message: Message, verdict: Verdict) -> tuple[Verdict, Entry | None]:
         """The verdict that stands, and the entry that overturned the model's, if one did."""
-        # Only the GTUBE test string scores 1000, and it is always spam.
-        if not self.sizes["ham" if verdict.spam else "spam"] or verdict.score >= 1000:
+        # The GTUBE test string is always spam.
+        if not self.sizes["ham" if verdict.spam else "spam"] or verdict.score >= GTUBE_SCORE:
             return verdict, None
         entry = self.find(message)
         if entry and entry.actual != verdict.label:

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from filterd.message.reader import Message, read_message
 from filterd.model.features import STAGE_BITS, STAGES, Features, extract
 from filterd.model.recipe import Recipe
-from filterd.model.verdict import LARGEST, Bounded, Calibration, Verdict
+from filterd.model.verdict import GTUBE_SCORE, LARGEST, Bounded, Calibration, Verdict
 from filterd.model.words import word_sum
 
 GTUBE = "XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X"
-_GTUBE_VERDICT = Verdict(score=1000.0, probability=1.0)
+_GTUBE_VERDICT = Verdict(score=GTUBE_SCORE, probability=1.0)
 STARTER_LEARNER = "starter"
 
 # A row is two float32: the feature's weight, and its share of its block's squared length. They
@@ -26,7 +26,7 @@ NotNegative = Annotated[float, Meta(ge=0, le=LARGEST)]
 
 
 class Description(Struct, frozen=True, omit_defaults=True):
-    """All of a model but its table. `data`, `validation` and `blend` are for people to read.
+    """All of a model but its table. Scoring does not use `data`, `validation` or `blend`.
 
     A block's entry in `floors` is added to its squared length, so that a few words cannot count
     as much as a page. The margin is at least that of the text up to any stage that has an entry in

@@ -10,6 +10,7 @@ from filterd.message.stamping import Field
 
 THRESHOLD = 5.0
 CERTAIN = 15.0
+GTUBE_SCORE = 1000.0
 _MAX_STARS = 50
 # No number in a model file is larger, so that no score can overflow.
 LARGEST = 1e9

@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 from filterd.message.authentication import authors, proven_domains, trusted_results
 from filterd.message.headers import Headers
-from filterd.model.verdict import THRESHOLD, Verdict
+from filterd.model.verdict import GTUBE_SCORE, THRESHOLD, Verdict
 from filterd.policy.names import Senders, domains_of, plain
 
 # As in SpamAssassin.
 LISTED_SCORE = 100.0
-_GTUBE_SCORE = 1000.0
 _MOST_AUTHORS = 20
 
 
@@ -70,7 +69,7 @@ class Rules:
 
 def mildest_ruling(rules: Sequence[Rules], verdict: Verdict, headers: Headers) -> Ruling:
     """One message gets one verdict, and good mail comes first. GTUBE is always spam."""
-    if not rules or verdict.score == _GTUBE_SCORE:
+    if not rules or verdict.score == GTUBE_SCORE:
         return Ruling(verdict)
     return min(
         [one.apply(verdict, headers) for one in rules], key=lambda found: found.verdict.score

@@ -126,12 +126,6 @@ class Session(asyncio.Protocol):
             await self.receive_more()
         return self.take(end + 1)
 
-    async def read_exactly(self, count: int) -> bytes:
-        """Check a `count` that the client gave against a limit first."""
-        while len(self.received) < count:
-            await self.receive_more()
-        return self.take(count)
-
     def take(self, count: int) -> bytes:
         data = bytes(self.received[:count])
         del self.received[:count]

@@ -34,6 +34,11 @@ def measure(result: Evaluation, spam: Labels, scores: Floats) -> dict[str, Figur
     return figures | _ranking(scores[~spam], scores[spam])
 
 
+def caught_at(ham: Floats, spam: Floats, rate: float) -> float:
+    """The share of spam above the lowest bar that at most `rate` of the ham exceeds."""
+    return float((spam > bar_for(ham, rate)).mean())
+
+
 def caught_name(rate: float) -> str:
     return f"caught_at_{rate:g}"
 
@@ -65,5 +70,5 @@ def _ranking_of(ham: Floats, spam: Floats) -> list[float]:
     """1-AUC, then the spam caught at each rate."""
     ham = np.sort(ham)
     beaten = (ham.searchsorted(spam, "left") + ham.searchsorted(spam, "right")) / 2
-    caught = [float((spam > bar_for(ham, rate)).mean()) for rate in FALSE_POSITIVE_RATES]
+    caught = [caught_at(ham, spam, rate) for rate in FALSE_POSITIVE_RATES]
     return [float(1 - beaten.mean() / len(ham)), *caught]

@@ -80,7 +80,8 @@ def fit(
     require_both_classes(corpus)
     examples, starter = corpus.examples, load_model()
     spam, timeline = np.array([example.spam for example in examples]), make_timeline(examples)
-    signals = starter.description.recipe.signals if _signals_share(spam) else ()
+    signals_share = _signals_share(spam)
+    signals = starter.description.recipe.signals if signals_share else ()
     recipe = replace(DEFAULT_RECIPE, signals=signals, trusted_authserv_id=trusted_authserv_id)
     messages = track([example.message for example in examples], "Extracting features")
     features = Extractor(recipe).transform(messages)
@@ -96,9 +97,7 @@ def fit(
         scaled = learnt.tfidf.transform(features[unseen])
         margins[unseen, :-1] = scaled @ learnt.coefficients.T + learnt.biases
     judged = timeline.folds != UNVALIDATED
-    blend = _blend(
-        members, margins[judged], spam[judged], timeline.weights[judged], _signals_share(spam)
-    )
+    blend = _blend(members, margins[judged], spam[judged], timeline.weights[judged], signals_share)
     unseen_margins = np.full(len(spam), np.nan)
     for fold, learnt in enumerate(rounds):
         model = _fold(learner, learnt, blend, points)

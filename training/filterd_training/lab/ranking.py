@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from statistics import fmean
 
-from filterd_training.calibration import bar_for
 from filterd_training.evaluation import interval, tally
+from filterd_training.figures import caught_at
 from filterd_training.lab.candidates import is_servable
 from filterd_training.lab.trials import Trial
 from filterd_training.pipeline import Labels
@@ -98,7 +98,7 @@ def _figures(trial: Trial, spam: Labels, budget: float) -> Figures:
         recall=counts.caught / counts.spam,
         f1=2 * counts.caught / (2 * counts.caught + mistakes),
         one_minus_auc=counts.one_minus_auc or 0.0,
-        caught=float((margins[spam] > bar_for(margins[~spam], budget)).mean()),
+        caught=caught_at(margins[~spam], margins[spam], budget),
         train_seconds=trial.train_seconds,
         score_seconds=trial.score_seconds,
         size_bytes=trial.size,
