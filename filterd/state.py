@@ -48,6 +48,10 @@ class State:
     def retraining(self) -> Path:
         return self.root / "retraining.json"
 
+    @property
+    def features(self) -> Path:
+        return self.root / "features.cache"
+
     def overlay_with(self, named_model: Path | None) -> Path | None:
         """A model that is asked for by name is used as it is."""
         return None if named_model else self.overlay
