@@ -3,12 +3,11 @@
 import argparse
 import smtplib
 import tempfile
-from contextlib import ExitStack
 from pathlib import Path
 
+from benchmarks.daemon import running_filterd
 from benchmarks.hostile import SHAPES, filled
-from benchmarks.processes import HOST, children, memory_mib
-from benchmarks.proxy import start_filterd
+from benchmarks.processes import HOST, children, cpu_seconds, memory_mib
 from filterd.message.lines import with_crlf
 
 
@@ -21,11 +20,13 @@ def main() -> None:
         "| MB | attachment, CPU s | worst CPU s | its shape | most MiB added | refused | failures |"
     )
     print("|---" * 7 + "|")
-    with ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        pid, port = start_filterd(stack, folder, arguments.model)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        running_filterd(Path(folder), "--state", folder, "--model", arguments.model) as daemon,
+    ):
+        port, log = daemon.port, daemon.log
         _send(port, b"\r\n")
-        worker, log = children(pid)[0], folder / "filterd.log"
+        worker = children(daemon.pid)[0]
         for size in arguments.megabytes:
             logged = len(log.read_text())
             costs = {name: _cost(worker, port, _sized(*SHAPES[name], size)) for name in SHAPES}
@@ -43,13 +44,10 @@ def _sized(opening: bytes, piece: bytes, megabytes: float) -> bytes:
 
 
 def _cost(worker: int, port: int, raw: bytes) -> tuple[float, float]:
-    def cpu_seconds() -> float:
-        return int(Path(f"/proc/{worker}/schedstat").read_text().split()[0]) / 1e9
-
     Path(f"/proc/{worker}/clear_refs").write_text("5")  # The peak starts again from here.
-    cpu, mib = cpu_seconds(), memory_mib(worker)
+    cpu, mib = cpu_seconds([worker]), memory_mib(worker)
     _send(port, raw)
-    return cpu_seconds() - cpu, memory_mib(worker) - mib
+    return cpu_seconds([worker]) - cpu, memory_mib(worker) - mib
 
 
 def _send(port: int, raw: bytes) -> None:

@@ -1,16 +1,27 @@
-"""Start servers, and read what they cost from /proc."""
+"""Start servers and commands, and read what they cost from /proc."""
 
 import os
+import select
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 HOST = "127.0.0.1"
 SCRIPTS = Path(sys.executable).parent
+
+Command = Sequence[object]
+
+
+class Cost(NamedTuple):
+    cpu: float
+    wall: float
+    mib: float
 
 
 def free_port() -> int:
@@ -27,7 +38,7 @@ def wait_until(condition: Callable[[], object], what: str, seconds: float = 120)
 
 
 @contextmanager
-def server(command: Sequence[object], port: int, log: Path) -> Iterator[int]:
+def server(command: Command, port: int, log: Path) -> Iterator[int]:
     """Yield the process id once the port answers."""
 
     def answers() -> bool:
@@ -45,22 +56,50 @@ def server(command: Sequence[object], port: int, log: Path) -> Iterator[int]:
             process.terminate()
 
 
+def run(command: Command, given: Path = Path(os.devnull), fine: Sequence[int] = (0,)) -> Cost:
+    """Its peak memory is watched: the kernel's own figure would start from that of this process."""
+    words, mib = [str(word) for word in command], 0.0
+    with given.open("rb") as source, tempfile.TemporaryFile() as errors:
+        started = time.perf_counter()
+        process = subprocess.Popen(words, stdin=source, stdout=subprocess.DEVNULL, stderr=errors)
+        with process, open(os.pidfd_open(process.pid)) as ending:  # noqa: PTH123
+            while not select.select([ending], [], [], 0.02)[0]:
+                with suppress(OSError, IndexError):  # One of them has just ended.
+                    mib = max(mib, sum(map(memory_mib, family([process.pid]))))
+            _pid, status, usage = os.wait4(process.pid, 0)
+        wall = time.perf_counter() - started
+        if os.waitstatus_to_exitcode(status) not in fine:
+            errors.seek(0)
+            raise SystemExit(f"{' '.join(words[:2])} failed: {errors.read()[-2000:]!r}")
+    return Cost(usage.ru_utime + usage.ru_stime, wall, mib)
+
+
 def children(pid: int) -> list[int]:
     listings = Path(f"/proc/{pid}/task").glob("*/children")
     return [int(child) for listing in listings for child in listing.read_text().split()]
 
 
+def family(pids: Sequence[int]) -> list[int]:
+    return [member for pid in pids for member in (pid, *family(children(pid)))]
+
+
 def cpu_seconds(pids: Sequence[int]) -> float:
     """User and system time of these processes and all below them."""
-    total = 0.0
-    for pid in pids:
-        after_name = Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()
-        total += (int(after_name[11]) + int(after_name[12])) / os.sysconf("SC_CLK_TCK")
-        total += cpu_seconds(children(pid))
-    return total
+    # The clock that clock_getcpuclockid(3) names. /proc/PID/stat counts only in hundredths.
+    return sum(time.clock_gettime(~pid << 3 | 2) for pid in family(pids))
 
 
-def memory_mib(pid: int, kind: str = "VmHWM") -> float:
+def memory_mib(pid: int, kind: str = "VmHWM", file: str = "status") -> float:
     """By default the peak resident size, with shared pages counted in full."""
-    status = Path(f"/proc/{pid}/status").read_text()
-    return int(status.partition(f"{kind}:")[2].split()[0]) / 1024
+    text = Path(f"/proc/{pid}/{file}").read_text()
+    return int(text.partition(f"{kind}:")[2].split()[0]) / 1024
+
+
+def own_mib(pid: int) -> float:
+    """What no other process shares."""
+    return sum(memory_mib(pid, f"Private_{kind}", "smaps_rollup") for kind in ("Clean", "Dirty"))
+
+
+def total_mib(pids: Sequence[int]) -> float:
+    """Of these processes and all below them, with each shared page counted once."""
+    return sum(memory_mib(pid, "Pss", "smaps_rollup") for pid in family(pids))

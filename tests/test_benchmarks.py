@@ -1,5 +1,6 @@
 """The benchmarks run as documented. What they measure is not judged here."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -8,19 +9,51 @@ from tests.support.docs import doc_block, run_shell
 from tests.support.programs import PROJECT
 
 
-def test_the_benchmarks_run(spamassassin):
-    needs.root("to give rspamd a network namespace")
-    for name in ("rspamd", "redis-server", "smtp-sink", "bogofilter"):
+def copy_some(source, target, count):
+    target.mkdir(parents=True)
+    for path in sorted(source.iterdir())[:count]:
+        shutil.copy(path, target)
+
+
+def checkout(folder, page):
+    shutil.copytree(PROJECT / "benchmarks", folder / "benchmarks")
+    (folder / "docs").mkdir()
+    return Path(shutil.copy(PROJECT / "docs" / page, folder / "docs"))
+
+
+def tables(page):
+    return dict(re.findall(r"<!-- table: (\w+) -->\n((?:\|.*\n)*)", page.read_text()))
+
+
+def test_the_performance_tables_are_written(corpora, tmp_path):
+    needs.root("to give the peers a network namespace")
+    for name in ("rspamd", "redis-server", "smtp-sink", "bogofilter", "spampd"):
         needs.program(name)
-    script = doc_block("benchmarks").replace("\n", " --passes 1\n")
-    output = run_shell(script, PROJECT, CORPUS=str(spamassassin))
-    for row in (
-        "filterd, connections reused",
-        "rspamd, rules and Bayes",
-        "bogofilter, training",
-        "folds",
-    ):
-        assert f"| {row}" in output
+    source, small = corpora("spamassassin", "recent"), tmp_path / "corpora"
+    for label in ("ham", "spam"):
+        for part, count in (("train", 240), ("test", 10)):
+            place = f"spamassassin/{part}/{label}"
+            copy_some(source / place, small / place, count)
+    copy_some(source / "recent/cwl/spam", small / "recent/cwl/spam", 10)
+    page = checkout(tmp_path, "performance.md")
+    page.write_text(re.sub(r"(<!-- table: \w+ -->\n)(?:\|.*\n)*", r"\1", page.read_text()))
+    script = doc_block("performance").replace("\n", " --passes 1 --kilobytes 100\n")
+    run_shell(script, tmp_path, CORPORA=str(small))
+    whole = tables(page)
+    assert all(re.search(r"\d", table) for table in whole.values())
+    for name in ("filterd, milter", "rspamd, rules and Bayes", "rspamd, Bayes only", "spampd"):
+        assert f"| {name} |" in whole["proxy"]
+
+    run_shell(doc_block("some performance"), tmp_path, CORPORA=str(small))
+    assert {name for name, table in tables(page).items() if table != whole[name]} == {
+        "machine",
+        "check",
+    }
+
+
+def test_the_costly_shapes_are_timed(spamassassin):
+    script = doc_block("hostile").replace("\n", " --passes 1\n")
+    assert "| folds |" in run_shell(script, PROJECT, CORPUS=str(spamassassin))
 
 
 def test_the_accuracy_tables_are_written(corpora, tmp_path):
@@ -30,15 +63,11 @@ def test_the_accuracy_tables_are_written(corpora, tmp_path):
     source, small = corpora("csdmc", "sms"), tmp_path / "corpora"
     for part, count in (("train", 101), ("test", 15)):
         for label in ("ham", "spam"):
-            (folder := small / "few" / part / label).mkdir(parents=True)
-            for path in sorted((source / "csdmc" / part / label).iterdir())[:count]:
-                shutil.copy(path, folder)
+            copy_some(source / "csdmc" / part / label, small / "few" / part / label, count)
     (small / "sms").mkdir()
     rows = (source / "sms/spam.csv").read_bytes().splitlines(keepends=True)
     (small / "sms/spam.csv").write_bytes(b"".join(rows[:300]))
-    shutil.copytree(PROJECT / "benchmarks", tmp_path / "benchmarks")
-    (tmp_path / "docs").mkdir()
-    page = Path(shutil.copy(PROJECT / "docs/accuracy.md", tmp_path / "docs"))
+    page = checkout(tmp_path, "accuracy.md")
     before = page.read_text().split("\n## ")
     run_shell(doc_block("accuracy").replace("\n", " --only few\n"), tmp_path, CORPORA=str(small))
     after = page.read_text().split("\n## ")
