@@ -12,3 +12,7 @@ class Rate(float):
         if not 0 <= rate < 0.5:
             raise ValueError("expected a rate under a half, such as 0.001 or 0.1%")
         return rate
+
+
+# The share of good mail that may be flagged.
+DEFAULT_BUDGET = Rate(0.001)

@@ -14,7 +14,7 @@ import numpy as np
 
 from benchmarks.processes import HOST, free_port, server
 from benchmarks.rspamd import running_rspamd
-from filterd_training.pipeline import Floats, Labels
+from filterd_training.arrays import Floats, Labels
 
 
 class Files(NamedTuple):

@@ -7,12 +7,12 @@ import math
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.linear_model import LogisticRegression
 
 from filterd.model.verdict import Calibration
-from filterd_training.pipeline import Floats, Labels
+from filterd.rate import DEFAULT_BUDGET
+from filterd_training.arrays import Floats, Labels
+from filterd_training.solvers import logistic_curve
 
-DEFAULT_BUDGET = 0.001
 _CERTAIN_LOG_ODDS = math.log(999)
 _LEAST_WAY_TO_CERTAIN = 0.5
 
@@ -82,13 +82,9 @@ def calibrate(margins: Floats, spam: Labels, threshold: float) -> Calibration:
     places = (margins - middle) / unit
     # Platt's soft targets keep the curve finite when the classes do not overlap.
     targets = np.where(spam, 1 - 1 / (spam.sum() + 2), 1 / ((~spam).sum() + 2))
-    curve = LogisticRegression(C=1e4).fit(
-        np.tile(places, 2)[:, None],
-        np.repeat([True, False], len(places)),
-        sample_weight=np.concatenate([targets, 1 - targets]),
-    )
-    slope = max(float(curve.coef_[0, 0]), 0.01) / unit
-    intercept = float(curve.intercept_[0]) - slope * middle
+    slope, intercept = logistic_curve(places, targets, penalty=1e-4)
+    slope = max(slope, 0.01) / unit
+    intercept -= slope * middle
     certain = max((_CERTAIN_LOG_ODDS - intercept) / slope, threshold + unit * _LEAST_WAY_TO_CERTAIN)
     return Calibration(threshold, certain, slope, intercept)
 

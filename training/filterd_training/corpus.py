@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from filterd.errors import FilterdError
+from filterd.feedback.labels import LABELS
 from filterd.feedback.stamp import content_digest
 from filterd.feedback.unwrapping import unwrap
 from filterd.mailboxes.paths import only_mail, read_path
@@ -17,7 +18,6 @@ from filterd.mailboxes.tree import OnDisk, is_maildir
 from filterd.message.reader import Message, read_message
 from filterd_training.progress import track
 
-LABELS = ("ham", "spam")
 CONTRADICTED = "labelled both ham and spam"
 
 Found = tuple[bool, Stored] | Skipped

@@ -3,19 +3,25 @@
 All see the same scaled features, so the blend is one weight vector, and costs nothing to serve.
 """
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.sparse import csr_matrix
 from scipy.special import expit
-from sklearn.exceptions import ConvergenceWarning
 
+from filterd_training.arrays import Floats, Labels
 from filterd_training.learners import LEARNERS
-from filterd_training.pipeline import BlockTfidf, Floats, Labels, linear_form
+from filterd_training.solvers import (
+    Linear,
+    descend,
+    logistic_step,
+    naive_bayes,
+    squared_hinge_step,
+)
+from filterd_training.weighting import Weighted
 
+_STEPS = {"svm": squared_hinge_step, "logistic": logistic_step}
 _BODY = frozenset({"spaced", "shape", "details"})
 _HEAD = frozenset({"details", "headers"})
 # How hard the shares are held to their usual values, against the log loss of the validation.
@@ -32,23 +38,17 @@ class Member:
     sources: frozenset[str]
     usual_share: float
 
-    def fit(
-        self, tfidf: BlockTfidf, scaled: csr_matrix, spam: Labels, weights: Floats
-    ) -> tuple[Floats, float]:
-        """Coefficients for all of the columns, and the bias."""
-        read = [block.source in self.sources for block in tfidf.recipe.blocks]
-        columns = np.flatnonzero(np.take(read, tfidf.blocks_))
-        coefficients = np.zeros(scaled.shape[1])
-        if not len(columns):
-            return coefficients, 0.0
+    def fit(self, mail: Weighted, weights: Floats, start: Floats) -> Linear:
+        """`start` has the pulls of an earlier fit on much the same mail, or zeros."""
+        recipe, spam = mail.presence.recipe, mail.presence.spam
+        read = [place for place, block in enumerate(recipe.blocks) if block.source in self.sources]
         # The recipe keeps each member's blocks together.
-        own = slice(columns[0], columns[-1] + 1)
-        with warnings.catch_warnings():
-            # Near-copies with opposite labels never settle. Validation shows whether that matters.
-            warnings.simplefilter("ignore", ConvergenceWarning)
-            learner = LEARNERS[self.learner].build().fit(scaled[:, own], spam, weights)
-        coefficients[own], bias = linear_form(learner)
-        return coefficients, bias
+        blocks, weights = range(read[0], read[-1] + 1), weights * mail.taught
+        parameters: dict[str, Any] = LEARNERS[self.learner].parameters
+        if self.learner not in _STEPS:
+            return naive_bayes(mail, blocks, parameters["alpha"], weights)
+        balanced = weights * weights.sum() / 2 / np.bincount(spam, weights)[spam.astype(int)]
+        return descend(mail, blocks, _STEPS[self.learner], parameters["C"] * balanced, start)
 
 
 def members_for(learner: str, has_headers: bool) -> list[Member]:
@@ -73,6 +73,9 @@ def choose_shares(margins: Floats, spam: Labels, weights: Floats, usual: Sequenc
     Mistakes are too few to trust alone, so it takes several to move a share far. One that is
     usually 0 stays so.
     """
+    # A retraining that keeps its blend need not wait for this.
+    from scipy.optimize import minimize
+
     start = np.array(usual) / sum(usual)
     signs = np.where(spam, 1, -1)
     weights = weights / weights.mean()

@@ -5,23 +5,20 @@ banner or this year's number, is in all the spam and in little of the ham, and w
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
-Mask = NDArray[np.bool_]
+from filterd_training.arrays import Floats, Labels, Singles
 
 # In standard deviations: how much commoner a feature has become, and the doubt about its ratio.
 _SURELY_NEW, _DOUBT = 3, 1.5
 _LEAST_SEEN = 2
 
 
-def is_lopsided(spam: Mask, recent: Mask) -> bool:
+def is_lopsided(spam: Labels, recent: Labels) -> bool:
     """Whether most of a class is older than the period that both cover, though not all of it."""
     return 0 < min(float(recent[members].mean()) for members in (spam, ~spam)) < 0.5
 
 
-def ratio_bounds(
-    ever: NDArray[np.intp], lately: NDArray[np.intp], spam: Mask, recent: Mask
-) -> NDArray[np.float64]:
+def ratio_bounds(ever: Singles, lately: Singles, spam: Labels, recent: Labels) -> Floats:
     """A feature that has grown common may count only as far as the shared period bears it out.
 
     `ever` and `lately` count the messages with each feature, in a row for spam and one for ham.

@@ -5,12 +5,11 @@ from operator import itemgetter
 
 import numpy as np
 from scipy.special import betaincinv
-from sklearn.metrics import roc_auc_score
 
 from filterd.model.scoring import Model
 from filterd.model.verdict import THRESHOLD
+from filterd_training.arrays import Floats, Labels
 from filterd_training.corpus import Corpus, Example
-from filterd_training.pipeline import Floats, Labels
 from filterd_training.progress import track
 
 _WORST_SHOWN = 5
@@ -29,6 +28,14 @@ class Evaluation:
     @property
     def caught(self) -> int:
         return self.spam - self.false_negatives
+
+    @property
+    def flagged(self) -> int:
+        return self.caught + self.false_positives
+
+    @property
+    def mistakes(self) -> int:
+        return self.false_positives + self.false_negatives
 
 
 def score_all(model: Model, corpus: Corpus) -> Floats:
@@ -51,8 +58,15 @@ def tally(spam: Labels, flagged: Labels, scores: Floats) -> Evaluation:
         spam=int(spam.sum()),
         false_positives=int((flagged & ~spam).sum()),
         false_negatives=int((~flagged & spam).sum()),
-        one_minus_auc=1 - float(roc_auc_score(spam, scores)) if has_both else None,
+        one_minus_auc=one_minus_auc(scores[~spam], scores[spam]) if has_both else None,
     )
+
+
+def one_minus_auc(ham: Floats, spam: Floats) -> float:
+    """From the scores of each class. A tie counts half."""
+    ham = np.sort(ham)
+    beaten = (ham.searchsorted(spam, "left") + ham.searchsorted(spam, "right")) / 2
+    return float(1 - beaten.mean() / len(ham))
 
 
 def interval(count: int, total: int) -> tuple[float, float]:

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from filterd_training.arrays import Floats, Labels
 from filterd_training.calibration import bar_for
-from filterd_training.evaluation import Evaluation, interval
-from filterd_training.pipeline import Floats, Labels
+from filterd_training.evaluation import Evaluation, interval, one_minus_auc
 
 FALSE_POSITIVE_RATES = (0, 0.001, 0.01)
 _RESAMPLES = 400
@@ -19,19 +19,25 @@ class Figure(NamedTuple):
 
 
 def measure(result: Evaluation, spam: Labels, scores: Floats) -> dict[str, Figure]:
+    figures = rates(result)
+    if result.one_minus_auc is None:
+        return figures
+    return figures | _ranking(scores[~spam], scores[spam])
+
+
+def rates(result: Evaluation) -> dict[str, Figure]:
     """A figure that the mail cannot give, such as precision with no ham, is left out."""
-    caught, errors = result.caught, result.false_positives + result.false_negatives
     counts = {
         "false_positive_rate": (result.false_positives, result.ham),
-        "recall": (caught, result.spam),
+        "recall": (result.caught, result.spam),
     }
-    if result.one_minus_auc is None:
+    if not (result.ham and result.spam):
         return {name: _rate(*count) for name, count in counts.items() if count[1]}
-    counts["precision"] = caught, caught + result.false_positives
+    counts["precision"] = result.caught, result.flagged
     figures = {name: _rate(*count) for name, count in counts.items() if count[1]}
     # F1 rises with this one rate, so that rate's exact interval carries over.
-    figures["f1"] = Figure(*[2 * rate / (1 + rate) for rate in _rate(caught, caught + errors)])
-    return figures | _ranking(scores[~spam], scores[spam])
+    overlap = _rate(result.caught, result.caught + result.mistakes)
+    return figures | {"f1": Figure(*[2 * rate / (1 + rate) for rate in overlap])}
 
 
 def caught_at(ham: Floats, spam: Floats, rate: float) -> float:
@@ -69,6 +75,5 @@ def _ranking(ham: Floats, spam: Floats) -> dict[str, Figure]:
 def _ranking_of(ham: Floats, spam: Floats) -> list[float]:
     """1-AUC, then the spam caught at each rate."""
     ham = np.sort(ham)
-    beaten = (ham.searchsorted(spam, "left") + ham.searchsorted(spam, "right")) / 2
     caught = [caught_at(ham, spam, rate) for rate in FALSE_POSITIVE_RATES]
-    return [float(1 - beaten.mean() / len(ham)), *caught]
+    return [one_minus_auc(ham, spam), *caught]

@@ -1,33 +1,39 @@
 """Fit a model to a corpus, and validate it on the way."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 
 import numpy as np
+from msgspec import Struct
 from msgspec.structs import replace
-from numpy.typing import NDArray
-from scipy.sparse import csr_matrix
 
 from filterd.errors import FilterdError
+from filterd.feedback.labels import LABELS
+from filterd.model.features import STAGE_BITS, Features, extract
 from filterd.model.file import load_model
 from filterd.model.recipe import DEFAULT_RECIPE, Recipe
 from filterd.model.scoring import Description, Model, Table
 from filterd.model.verdict import Calibration
+from filterd.rate import DEFAULT_BUDGET
+from filterd_training.arrays import Floats, Labels, Singles
 from filterd_training.calibration import (
-    DEFAULT_BUDGET,
     calibrate,
     choose_threshold,
     class_scale,
     look_mislabelled,
     lowest_for_blend,
 )
-from filterd_training.corpus import CONTRADICTED, LABELS, Corpus, Example
+from filterd_training.corpus import CONTRADICTED, Corpus, Example
 from filterd_training.ensemble import Member, choose_shares, members_for
 from filterd_training.evaluation import Evaluation, tally
-from filterd_training.pipeline import BlockTfidf, Extractor, Floats, Labels, as_extracted
+from filterd_training.presence import Presence
 from filterd_training.progress import track
 from filterd_training.timeline import UNVALIDATED, Timeline, make_timeline
+from filterd_training.weighting import Weighted, Weighting
 
+# `finish` replaces it.
+UNCALIBRATED = Calibration(0, 1, 1, 0)
 LEAST_OF_EACH = 2
 SIGNALS = "the starter's signals"
 # On the blend's scale, where the median ham is -1 and the median spam is 1.
@@ -56,17 +62,16 @@ class Fitted:
 class _Round:
     """What was learnt without one fold: a row of coefficients, and a bias, for each member."""
 
-    tfidf: BlockTfidf
-    coefficients: NDArray[np.float32]
+    weighting: Weighting
+    coefficients: Singles
     biases: Floats
 
 
-@dataclass(frozen=True)
-class _Blend:
+class Blend(Struct, frozen=True):
     """A blended margin is `factors @ margins + offset`, with the starter's margin last."""
 
     shares: dict[str, float]
-    factors: Floats
+    factors: list[float]
     offset: float
 
 
@@ -83,31 +88,38 @@ def fit(
     signals_share = _signals_share(spam)
     signals = starter.description.recipe.signals if signals_share else ()
     recipe = replace(DEFAULT_RECIPE, signals=signals, trusted_authserv_id=trusted_authserv_id)
-    messages = track([example.message for example in examples], "Extracting features")
-    features = Extractor(recipe).transform(messages)
+    features = [extract(each.message, recipe) for each in track(examples, "Extracting features")]
+    presence = Presence(features, spam, recipe)
     members = members_for(learner, any(b"from" in each.message.headers for each in examples))
-    margins = np.zeros((len(spam), len(members) + 1))
+    margins, pulls = np.zeros((len(spam), len(members) + 1)), np.zeros((len(spam), len(members)))
     points = starter.table.real[: len(signals)] / starter.description.calibration.threshold
-    margins[:, -1] = features[:, recipe.starts[-1] :].sign() @ points
+    if signals:
+        margins[:, -1] = [points[_fired(each, recipe)].sum() for each in features]
     rounds = []
     # The last round leaves nothing out, and so gives the model itself.
     for fold in track(range(timeline.folds.max() + 2), "Training and validating"):
         unseen = timeline.folds == fold
-        rounds.append(learnt := _learn(recipe, members, features, spam, timeline, ~unseen))
-        scaled = learnt.tfidf.transform(features[unseen])
-        margins[unseen, :-1] = scaled @ learnt.coefficients.T + learnt.biases
+        learnt, found = _learn(presence, members, timeline, ~unseen, pulls)
+        rounds.append(learnt)
+        margins[unseen, :-1] = found[unseen]
     judged = timeline.folds != UNVALIDATED
     blend = _blend(members, margins[judged], spam[judged], timeline.weights[judged], signals_share)
     unseen_margins = np.full(len(spam), np.nan)
     for fold, learnt in enumerate(rounds):
-        model = _fold(learner, learnt, blend, points)
+        model = _fold(learner, recipe, learnt, blend, points)
         for row in np.flatnonzero(timeline.folds == fold).tolist():
-            unseen_margins[row] = model.margin(as_extracted(features, row))
-    return finish(model, corpus, timeline, unseen_margins, max_false_positive_rate)
+            unseen_margins[row] = model.margin(features[row])
+    model, budget = _without_unused_signals(model), max_false_positive_rate
+    return finish(model, corpus, timeline, unseen_margins, budget, lowest_for_blend)
 
 
 def finish(
-    model: Model, corpus: Corpus, timeline: Timeline, margins: Floats, budget: float
+    model: Model,
+    corpus: Corpus,
+    timeline: Timeline,
+    margins: Floats,
+    budget: float,
+    lowest: Callable[[float, int, float], float] = lambda _blank, _ham, _budget: -math.inf,
 ) -> Fitted:
     """Give a model its threshold and its figures, from margins on mail that it had not seen."""
     judged = np.flatnonzero(timeline.folds != UNVALIDATED)
@@ -117,9 +129,7 @@ def finish(
     def threshold_from(rows: Labels) -> float:
         blank = model.description.bias
         threshold = choose_threshold(known[rows], spam[rows], budget, weights[rows], blank)
-        if not model.description.blend:
-            return threshold
-        return max(threshold, lowest_for_blend(blank, int((~spam[rows]).sum()), budget))
+        return max(threshold, lowest(blank, int((~spam[rows]).sum()), budget))
 
     calibration = calibrate(known, spam, threshold_from(np.ones(len(spam), bool)))
     # Judge each fold by a threshold from the others: its own would flatter it.
@@ -134,12 +144,9 @@ def finish(
         validation=asdict(validation),
         max_false_positive_rate=float(budget),
     )
-    table = model.table
-    if not table[description.recipe.rows - len(description.recipe.signals) :].any():
-        description = replace(description, recipe=replace(description.recipe, signals=()))
     scores = np.array([calibration.verdict(margin).score for margin in margins])
     suspects = [corpus.examples[row] for row in judged[look_mislabelled(known, spam)]]
-    return Fitted(description, table[: description.recipe.rows], validation, scores, suspects)
+    return Fitted(description, model.table, validation, scores, suspects)
 
 
 def require_both_classes(corpus: Corpus) -> None:
@@ -155,20 +162,21 @@ def require_both_classes(corpus: Corpus) -> None:
 
 
 def _learn(
-    recipe: Recipe,
-    members: Sequence[Member],
-    features: csr_matrix,
-    spam: Labels,
-    timeline: Timeline,
-    seen: Labels,
-) -> _Round:
-    # Class by class: how the two happen to interleave must not change the model.
-    rows = np.concatenate([np.flatnonzero(seen & ~spam), np.flatnonzero(seen & spam)])
-    tfidf = BlockTfidf(recipe)
-    scaled = tfidf.fit_transform(features[rows], spam[rows], recent=timeline.recent[rows])
-    forms = [member.fit(tfidf, scaled, spam[rows], timeline.weights[rows]) for member in members]
-    coefficients, biases = zip(*forms, strict=True)
-    return _Round(tfidf, np.array(coefficients, np.float32), np.array(biases))
+    presence: Presence, members: Sequence[Member], timeline: Timeline, taught: Labels, pulls: Floats
+) -> tuple[_Round, Floats]:
+    """Also each member's margins on all the mail. `pulls` are started from, and kept up to date."""
+    mail, forms = Weighted(presence, taught, timeline.recent), []
+    for member, own in zip(members, pulls.T, strict=True):
+        # With no pulls of its own yet, another member's are a better start than none.
+        forms.append(member.fit(mail, timeline.weights, own if own.any() else pulls[:, 0]))
+        own[taught] = forms[-1].pulls[taught]
+    coefficients, biases, margins, _pulls = map(np.array, zip(*forms, strict=True))
+    return _Round(mail.weighting, coefficients, biases), margins.T
+
+
+def _fired(features: Features, recipe: Recipe) -> Features:
+    rows = features >> STAGE_BITS
+    return rows[rows >= recipe.starts[-1]] - recipe.starts[-1]
 
 
 def _signals_share(spam: Labels) -> float:
@@ -178,7 +186,7 @@ def _signals_share(spam: Labels) -> float:
 
 def _blend(
     members: Sequence[Member], margins: Floats, spam: Labels, weights: Floats, signals_share: float
-) -> _Blend:
+) -> Blend:
     # The starter's margin is 1 at its threshold, and most mail of either class is near 0.
     scales = [*[class_scale(column, spam) for column in margins.T[:-1]], (0.0, 1.0)]
     middles, units = np.array(scales).T
@@ -189,20 +197,27 @@ def _blend(
     names = [*[member.name for member in members], SIGNALS]
     shares /= shares.sum()
     factors, named = shares / units, dict(zip(names, shares.round(2).tolist(), strict=True))
-    return _Blend(named, factors, -float(factors @ middles))
+    return Blend(named, factors.tolist(), -float(factors @ middles))
 
 
-def _fold(learner: str, learnt: _Round, blend: _Blend, points: NDArray[np.float32]) -> Model:
-    tfidf, factors = learnt.tfidf, blend.factors[:-1]
-    table = tfidf.fold(factors @ learnt.coefficients, MOST_PULL)
-    table[tfidf.recipe.starts[-1] :] = points * blend.factors[-1]
+def _fold(learner: str, recipe: Recipe, learnt: _Round, blend: Blend, points: Singles) -> Model:
+    factors = np.array(blend.factors[:-1], np.float32)
+    table = learnt.weighting.fold(factors @ learnt.coefficients, recipe.rows, MOST_PULL)
+    table[recipe.starts[-1] :] = points * blend.factors[-1]
     description = Description(
         learner,
-        tfidf.recipe,
+        recipe,
         bias=float(factors @ learnt.biases) + blend.offset,
-        calibration=Calibration(0, 1, 1, 0),
-        floors=tuple(tfidf.floors_.tolist()),
+        calibration=UNCALIBRATED,
+        floors=tuple(learnt.weighting.floors.tolist()),
         opening_discounts=OPENING_DISCOUNTS,
         blend=blend.shares,
     )
     return Model("", description, table)
+
+
+def _without_unused_signals(model: Model) -> Model:
+    plain = replace(model.description.recipe, signals=())
+    if model.table[plain.rows :].any():
+        return model
+    return Model("", replace(model.description, recipe=plain), model.table[: plain.rows])

@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from filterd.feedback.labels import LABELS
 from filterd.model.scoring import Description
-from filterd_training.corpus import LABELS, Corpus, Example
+from filterd_training.corpus import Corpus, Example
 from filterd_training.evaluation import Evaluation, interval
 from filterd_training.figures import FALSE_POSITIVE_RATES, Figure, caught_name
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from filterd_training.arrays import Floats, Labels
 from filterd_training.corpus import Example
-from filterd_training.pipeline import Floats, Labels
 
 FOLDS = 5
 UNVALIDATED = -1

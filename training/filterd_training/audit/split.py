@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from filterd.errors import FilterdError
-from filterd_training.corpus import LABELS, Corpus, Example, without_duplicates
+from filterd.feedback.labels import LABELS
+from filterd_training.corpus import Corpus, Example, without_duplicates
 
 NEWER_SHARE = 0.3
 LEAST_OF_EACH = 5

@@ -7,12 +7,13 @@ from scipy.sparse import csr_matrix
 
 from filterd.errors import FilterdError
 from filterd.model.scoring import Model
+from filterd_training.arrays import Floats
 from filterd_training.corpus import Corpus, Example, in_time_order, without_duplicates
 from filterd_training.fitting import fit
 from filterd_training.lab.estimators import SignOfMargin
 from filterd_training.lab.recipes import LabRecipe
 from filterd_training.lab.steps import Steps
-from filterd_training.pipeline import Extractor, Floats, as_extracted
+from filterd_training.pipeline import Extractor, as_extracted
 
 
 class Blend(SignOfMargin):

@@ -15,7 +15,7 @@ import numpy as np
 from emlearn.net import c_generate_net_loadable
 
 from filterd.errors import FilterdError
-from filterd_training.pipeline import Floats
+from filterd_training.arrays import Floats
 
 _OWN_HEADER = re.compile(r'^#include [<"](eml_\w+\.h)[>"]', re.MULTILINE)
 _INTERFACE = r"""

@@ -16,13 +16,14 @@ from sklearn.pipeline import Pipeline
 from filterd.errors import FilterdError
 from filterd.model.recipe import DEFAULT_RECIPE
 from filterd.model.words import message_terms
+from filterd_training.arrays import Floats, Labels
 from filterd_training.corpus import Example
 from filterd_training.lab.blend import blend_steps
 from filterd_training.lab.embeddings import SentenceEmbedding, Word2VecAverage
 from filterd_training.lab.recipes import LabRecipe
 from filterd_training.lab.steps import Reader, Steps, WordWeights
 from filterd_training.learners import BLENDED, LAB_LEARNERS, LEARNERS
-from filterd_training.pipeline import BlockTfidf, Extractor, Floats, Labels
+from filterd_training.pipeline import BlockTfidf, Extractor
 
 # A ninth of fewer rows cannot show progress, and the network would keep its first epoch's weights.
 # It then stops when its training loss no longer falls.

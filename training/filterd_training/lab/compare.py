@@ -14,6 +14,7 @@ from filterd.extras import require
 from filterd.files import write_atomically
 from filterd.server.settings import load_settings
 from filterd_training import report
+from filterd_training.arrays import Labels
 from filterd_training.lab import summary
 from filterd_training.lab.embeddings import encoder
 from filterd_training.lab.flags import COMPARED_RECIPES, REPORT
@@ -24,7 +25,6 @@ from filterd_training.lab.steps import Reader
 from filterd_training.lab.trials import Bench
 from filterd_training.learners import LAB_LEARNERS
 from filterd_training.outputs import read_mail, require_writable, show
-from filterd_training.pipeline import Labels
 
 # Each job holds its own copy of the mail and its features.
 _JOBS = 2

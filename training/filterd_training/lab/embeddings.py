@@ -11,8 +11,8 @@ from sklearn.preprocessing import normalize
 from filterd.errors import FilterdError
 from filterd.message.reader import Message
 from filterd.model.words import Words, message_terms
+from filterd_training.arrays import Floats, Labels
 from filterd_training.lab.steps import Step
-from filterd_training.pipeline import Floats, Labels
 
 _DIMENSIONS = 100
 # A small corpus needs many passes, and a large one cannot afford them.

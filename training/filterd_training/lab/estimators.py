@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import pairwise_distances_chunked
 from sklearn.utils.sparsefuncs import mean_variance_axis
 
-from filterd_training.pipeline import Floats, Labels
+from filterd_training.arrays import Floats, Labels
 
 _VARIANCE_SMOOTHING = 1e-9
 _DISTANCES_MB = 32

@@ -13,10 +13,10 @@ from sklearn.pipeline import Pipeline
 from filterd.errors import FilterdError
 from filterd.extras import require
 from filterd.files import write_atomically
+from filterd_training.arrays import Floats
 from filterd_training.lab.candidates import margins, train, transform
 from filterd_training.lab.recipes import load_recipe
 from filterd_training.outputs import read_mail, require_writable, show
-from filterd_training.pipeline import Floats
 
 _PACKAGES = {"joblib": [], "onnx": ["onnx", "skl2onnx", "onnxruntime"], "c": ["emlearn"]}
 _MESSAGES_CHECKED = 40

@@ -13,10 +13,11 @@ from sklearn.naive_bayes import BernoulliNB
 from sklearn.preprocessing import normalize
 
 from filterd.model.features import STAGES
+from filterd_training.arrays import Floats
 from filterd_training.lab.blend import Blend
 from filterd_training.lab.estimators import TIE, NearestNeighbours, SparseGaussianNB
 from filterd_training.learners import LEARNERS
-from filterd_training.pipeline import Floats, linear_form
+from filterd_training.pipeline import linear_form
 
 _OPSET, _IR_VERSION = 17, 8
 

@@ -12,10 +12,10 @@ from wordcloud import STOPWORDS, WordCloud
 
 from filterd.message.reader import Message
 from filterd.model.words import Words, message_terms
+from filterd_training.arrays import Labels
 from filterd_training.lab.ranking import Result
 from filterd_training.lab.trials import Trial
 from filterd_training.pages.rendering import BLUE, GREEN, GREY, ORANGE, new_figure
-from filterd_training.pipeline import Labels
 
 _CLASSES = ("ham", False, BLUE), ("spam", True, ORANGE)
 _LINES: list[dict[str, Any]] = [

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from statistics import fmean
 
+from filterd_training.arrays import Labels
 from filterd_training.evaluation import interval, tally
-from filterd_training.figures import caught_at
+from filterd_training.figures import caught_at, rates
 from filterd_training.lab.candidates import is_servable
 from filterd_training.lab.trials import Trial
-from filterd_training.pipeline import Labels
 
 
 @dataclass(frozen=True)
@@ -87,16 +87,16 @@ def rank(trials: Sequence[Trial], spam: Labels, budget: float, order: str) -> li
 def _figures(trial: Trial, spam: Labels, budget: float) -> Figures:
     margins = trial.margins
     counts = tally(spam, margins > 0, margins)
-    mistakes = counts.false_positives + counts.false_negatives
+    found = {name: figure.value for name, figure in rates(counts).items()}
     return Figures(
         ham=counts.ham,
         spam=counts.spam,
         false_positives=counts.false_positives,
         false_negatives=counts.false_negatives,
-        accuracy=1 - mistakes / len(spam),
-        precision=counts.caught / max(counts.caught + counts.false_positives, 1),
-        recall=counts.caught / counts.spam,
-        f1=2 * counts.caught / (2 * counts.caught + mistakes),
+        accuracy=1 - counts.mistakes / len(spam),
+        precision=found.get("precision", 0.0),
+        recall=found["recall"],
+        f1=found["f1"],
         one_minus_auc=counts.one_minus_auc or 0.0,
         caught=caught_at(margins[~spam], margins[spam], budget),
         train_seconds=trial.train_seconds,

@@ -9,17 +9,14 @@ from sklearn.pipeline import Pipeline
 from filterd.errors import FilterdError
 from filterd.model.recipe import Recipe
 from filterd.model.scoring import Description, Model, make_table
-from filterd.model.verdict import Calibration
+from filterd_training.arrays import Floats
 from filterd_training.corpus import Corpus
-from filterd_training.fitting import Fitted, finish, fit, require_both_classes
+from filterd_training.fitting import UNCALIBRATED, Fitted, finish, fit, require_both_classes
 from filterd_training.lab.candidates import is_blend, margins, train
 from filterd_training.lab.recipes import LabRecipe, Training
-from filterd_training.pipeline import Floats, linear_form
+from filterd_training.pipeline import linear_form
 from filterd_training.progress import track
 from filterd_training.timeline import make_timeline
-
-# `finish` replaces it.
-_UNCALIBRATED = Calibration(0, 1, 1, 0)
 
 
 def require_servable(recipe: LabRecipe) -> None:
@@ -77,7 +74,7 @@ def _folded(pipeline: Pipeline, recipe: LabRecipe, learner: str) -> Model:
     table[step.seen_] = make_table(weights, scales)
     served = Recipe(words=words, trusted_authserv_id=recipe.trusted_authserv_id)
     training = asdict(recipe.training)
-    return Model("", Description(learner, served, bias, _UNCALIBRATED, training=training), table)
+    return Model("", Description(learner, served, bias, UNCALIBRATED, training=training), table)
 
 
 def _presence_of_blocks(pipeline: Pipeline, learner: str, weights: Floats, bias: float) -> Model:
@@ -86,4 +83,4 @@ def _presence_of_blocks(pipeline: Pipeline, learner: str, weights: Floats, bias:
     table = np.zeros(tfidf.recipe.rows, np.complex64)
     table[tfidf.seen_] = weights * (tfidf.scales_ > 0)
     floors = (1.0,) * len(tfidf.recipe.blocks)
-    return Model("", Description(learner, tfidf.recipe, bias, _UNCALIBRATED, floors=floors), table)
+    return Model("", Description(learner, tfidf.recipe, bias, UNCALIBRATED, floors=floors), table)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from sklearn.model_selection import train_test_split
 
 from filterd.errors import FilterdError
-from filterd_training.pipeline import Labels
+from filterd_training.arrays import Labels
 
 Rows = NDArray[np.intp]
 

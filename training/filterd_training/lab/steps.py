@@ -14,7 +14,7 @@ from filterd.message.reader import Message, read_message, text_as_message
 from filterd.model.features import extract
 from filterd.model.recipe import Recipe
 from filterd.model.words import Words, message_terms
-from filterd_training.pipeline import Labels
+from filterd_training.arrays import Labels
 
 Steps = list[tuple[str, Any]]
 

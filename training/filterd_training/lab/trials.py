@@ -14,6 +14,7 @@ from joblib import Parallel, delayed
 
 from filterd.errors import FilterdError
 from filterd.message.reader import Message
+from filterd_training.arrays import Floats, Labels
 from filterd_training.corpus import Example
 from filterd_training.lab.blend import blend_steps
 from filterd_training.lab.candidates import (
@@ -28,7 +29,6 @@ from filterd_training.lab.candidates import (
 from filterd_training.lab.recipes import LabRecipe
 from filterd_training.lab.splits import Split
 from filterd_training.lab.steps import Steps
-from filterd_training.pipeline import Floats, Labels
 from filterd_training.progress import track, untracked
 
 

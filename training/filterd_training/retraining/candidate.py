@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from filterd.feedback.labels import LABELS
 from filterd.model.file import encode_model
 from filterd.model.scoring import STARTER_LEARNER, Model
 from filterd.model.verdict import THRESHOLD
-from filterd_training.corpus import LABELS, Corpus, without_duplicates
+from filterd_training.corpus import Corpus, without_duplicates
 from filterd_training.fitting import LEAST_OF_EACH, Fitted
 from filterd_training.retraining.lessons import Lessons, Opinion, lessons_of
 from filterd_training.retraining.promotion import LEAST_JUDGES, Comparison, compare

@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 
 from filterd.errors import FilterdError
+from filterd.feedback.labels import LABELS
 from filterd.feedback.store import open_store
 from filterd.mailboxes.accounts import is_url
 from filterd.mailboxes.stored import Skipped
@@ -15,7 +16,7 @@ from filterd.model.scoring import STARTER_LEARNER, Model
 from filterd.server.settings import Settings
 from filterd.state import State
 from filterd_training import report
-from filterd_training.corpus import LABELS, Corpus, in_time_order
+from filterd_training.corpus import Corpus, in_time_order
 from filterd_training.fitting import Fitted, fit
 from filterd_training.lab.serving import fit_like
 from filterd_training.retraining.blame import describe_suspects, find_suspects

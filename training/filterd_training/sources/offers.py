@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
+from filterd.feedback.labels import LABELS
 from filterd.mailboxes.stored import Skipped, Stored
 from filterd.message.limits import MAX_HEADER_BYTES
-from filterd_training.corpus import LABELS, Example, read_example
+from filterd_training.corpus import Example, read_example
 
 UNCONFIRMED_WEIGHT = 0.2
 _OUR_VERDICT = re.compile(rb"^X-Spam-Filterd:[^:]{0,200}?\br=(ham|spam);", re.I | re.M)

@@ -8,8 +8,8 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from filterd.model.signals import SIGNAL_NAMES, WEAK_SIGNALS
+from filterd_training.arrays import Floats, Labels
 from filterd_training.calibration import bar_for
-from filterd_training.pipeline import Floats, Labels
 from filterd_training.starter.sources import Source
 
 # The corpora are a few people's mail, so they may move a weight only a little from its start.

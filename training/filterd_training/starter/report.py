@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from filterd_training.pipeline import Labels
+from filterd_training.arrays import Labels
 from filterd_training.starter.points import Points, fit_points
 from filterd_training.starter.sources import Source
 

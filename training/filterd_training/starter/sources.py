@@ -10,8 +10,9 @@ from filterd.message.headers import Headers
 from filterd.message.reader import Message
 from filterd.model.recipe import Recipe
 from filterd.model.signals import SIGNAL_NAMES
+from filterd_training.arrays import Floats
 from filterd_training.corpus import gather
-from filterd_training.pipeline import Extractor, Floats
+from filterd_training.pipeline import Extractor
 
 RECIPE = Recipe(signals=SIGNAL_NAMES)
 
