@@ -13,7 +13,7 @@ from filterd.errors import FilterdError
 from filterd.policy.domains import Domains, RefusalScore, Tag, Threshold
 from filterd.policy.names import Senders
 from filterd.protocols.addresses import Address, Networks
-from filterd.rate import Rate
+from filterd.rate import DEFAULT_BUDGET, Rate
 from filterd.state import default_state
 
 _PREFIX = "FILTERD_"
@@ -36,7 +36,7 @@ class Settings(msgspec.Struct, frozen=True):
     metrics: Address | None = None
     model: Path | None = None
     state: Path = msgspec.field(default_factory=default_state)
-    max_false_positive_rate: Rate = Rate(0.001)
+    max_false_positive_rate: Rate = DEFAULT_BUDGET
     trusted_authserv_id: str | None = None
     max_training_messages: Annotated[int, Meta(ge=20)] = 20_000
     imap_password_file: Path | None = None
