@@ -31,6 +31,7 @@ def run(arguments: Namespace) -> None:
             count = forget_reporter(store, reporter)
         publish_overlay(store, state.overlay)
         scrub(store)
+    state.features.unlink(missing_ok=True)
     if not count:
         hint = " For the operator's, pass --operator." if reporter else ""
         raise FilterdError(f"the store has no such label. filterd labels lists what it has.{hint}")

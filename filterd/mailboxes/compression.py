@@ -12,7 +12,8 @@ from typing import IO, Any
 # Mail shrinks to a tenth or so. What grows far more than that is made to fill the memory.
 MAX_RATIO = 250
 ALWAYS_ALLOWED_BYTES = 32 * 1024 * 1024
-_BLOCK = 256 * 1024
+# Small enough that the allocator does not go to the kernel for each file's buffer.
+_BLOCK = 64 * 1024
 _DOVECOT_LZ4 = b"Dovecot-LZ4\x0d\x2a\x9b\xc5"
 _DOVECOT_LZ4_MAX_BLOCK = 1024 * 1024
 
@@ -38,13 +39,14 @@ class _Source:
 
 def read_blocks(file: IO[bytes]) -> Generator[bytes, None, None]:
     """Raise UnreadableError if the file is damaged or expands without bound."""
-    head = file.read(len(_DOVECOT_LZ4))
-    source = _Source(head, file)
-    expand = next((expand for magic, expand in _FORMATS.items() if head.startswith(magic)), None)
-    if not expand:
-        yield from _blocks(source)
+    head = file.read(_BLOCK)
+    if not head.startswith(_MAGICS):
+        yield head
+        if len(head) == _BLOCK:
+            yield from _blocks(file)
         return
-    total = 0
+    expand = next(_FORMATS[magic] for magic in _MAGICS if head.startswith(magic))
+    source, total = _Source(head, file), 0
     try:
         for block in expand(source):
             total += len(block)
@@ -96,11 +98,12 @@ def _dovecot_lz4(source: _Source) -> Iterator[bytes]:
             raise ValueError from error
 
 
-_FORMATS: dict[bytes | tuple[bytes, ...], Callable[[Any], Iterator[bytes]]] = {
+_FORMATS: dict[bytes, Callable[[Any], Iterator[bytes]]] = {
     b"\x1f\x8b": lambda source: _blocks(gzip.GzipFile(fileobj=source, mode="rb")),
-    tuple(b"BZh%d1AY&SY" % level for level in range(1, 10)): lambda s: _blocks(bz2.BZ2File(s)),
+    **{b"BZh%d1AY&SY" % level: lambda s: _blocks(bz2.BZ2File(s)) for level in range(1, 10)},
     b"\xfd7zXZ\0": lambda source: _blocks(lzma.LZMAFile(source)),  # noqa: SIM115
     b"\x28\xb5\x2f\xfd": _zstd,
     b"\x04\x22\x4d\x18": _lz4,
     _DOVECOT_LZ4: _dovecot_lz4,
 }
+_MAGICS = tuple(_FORMATS)

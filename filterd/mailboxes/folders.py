@@ -6,6 +6,7 @@ from enum import Flag, auto
 
 from filterd.mailboxes.roles import Role
 from filterd.mailboxes.stored import Skipped, Stored
+from filterd.mailboxes.tree import Node
 
 
 class Flags(Flag):
@@ -31,12 +32,16 @@ _IMAP_FLAGS = {
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """A message that is listed but perhaps not yet read. `key` outlasts a change of flags."""
+    """A message that is listed but perhaps not yet read. `key` outlasts a change of flags.
+
+    `file` holds it alone, and listing did not open it.
+    """
 
     key: str
     flags: Flags
     received: int | None
     read: Callable[[], Stored | Skipped] = field(repr=False)
+    file: Node | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -24,7 +24,7 @@ def list_maildir(maildir: Node) -> Iterator[Entry | Skipped]:
             for node in children[place].children() if place in children else []:
                 key, letters = _split_name(node.name)
                 flags: Flags = flags_of(letters)
-                yield Entry(key, flags, time_in_maildir_name(key), partial(_read, node))
+                yield Entry(key, flags, time_in_maildir_name(key), partial(_read, node), node)
     except OSError as error:
         yield unreadable(maildir, error)
 

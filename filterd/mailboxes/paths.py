@@ -1,5 +1,6 @@
 """Read the mail at a path: a message, a folder of them, a Maildir, an mbox or an archive."""
 
+import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
@@ -8,10 +9,14 @@ from filterd.mailboxes.archives import is_archive, open_tree
 from filterd.mailboxes.mbox import read_messages
 from filterd.mailboxes.stored import Skipped, Stored
 from filterd.mailboxes.tree import Node, is_maildir, natural_order
-from filterd.message.reader import read_header
 
-_MAIL_FIELDS = (
-    b"from to subject date received message-id content-type return-path delivered-to".split()
+_FIELD, _FOLD = rb"[!-9;-~]++[ \t]*+:", rb"(?!\A)[ \t]"
+_MBOX_LINE = rb"\AFrom [^\r\n]*+(?!\r?\n?[ \t])"
+# Whichever line comes first: a field that mail has, or one that is no part of a header.
+_MAIL_FIELD_OR_BODY = re.compile(
+    rb"(?:\A|\n|\r(?!\n))(?:"
+    rb"((?i:from|to|subject|date|received|message-id|content-type|return-path|delivered-to))"
+    rb"[ \t]*+:|(?!%s|%s|%s))" % (_FIELD, _FOLD, _MBOX_LINE)
 )
 
 
@@ -32,9 +37,16 @@ def cannot_read(path: Path, error: OSError) -> FilterdError:
 
 
 def read_node(node: Node, exclude: Collection[Path] = ()) -> Iterator[Stored | Skipped]:
-    if node.is_folder:
-        return _read_folder(node, {node.identity, *map(str, exclude)})
-    return _read_file(node)
+    if not node.is_folder:
+        yield from _read_file(node)
+        return
+    for found in files_below(node, exclude):
+        yield from [found] if isinstance(found, Skipped) else read_mail_file(found)
+
+
+def files_below(folder: Node, exclude: Collection[Path] = ()) -> Iterator[Node | Skipped]:
+    """What `read_mail_file` should be given, in the order of names. No file is opened."""
+    return _walk(folder, {folder.identity, *map(str, exclude)})
 
 
 def read_mail_file(node: Node) -> Iterator[Stored | Skipped]:
@@ -65,13 +77,12 @@ def only_mail(found: Stored | Skipped) -> Stored | Skipped:
         return Skipped(found.origin, "encrypted by Dovecot's mail_crypt (read it over IMAP)")
     if is_archive(found.raw):
         return Skipped(found.origin, "an archive (name it by itself)")
-    headers, _body = read_header(found.raw)
-    if not any(name in headers for name in _MAIL_FIELDS):
+    if not ((line := _MAIL_FIELD_OR_BODY.search(found.raw)) and line[1]):
         return Skipped(found.origin, "not mail (no mail header)")
     return found
 
 
-def _read_folder(folder: Node, passed: set[str]) -> Iterator[Stored | Skipped]:
+def _walk(folder: Node, passed: set[str]) -> Iterator[Node | Skipped]:
     entries: list[Node] = list(folder.children())
     if is_maildir(folder):
         # A Maildir's other entries are indexes, drafts in tmp, and other folders such as .Junk.
@@ -85,9 +96,9 @@ def _read_folder(folder: Node, passed: set[str]) -> Iterator[Stored | Skipped]:
             continue
         if node.is_folder and not node.name.startswith("."):
             passed.add(node.identity)  # Links may form a loop.
-            yield from _read_folder(node, passed)
+            yield from _walk(node, passed)
         else:
-            yield from read_mail_file(node)
+            yield node
 
 
 def _beside_maildir(entries: list[Node], passed: set[str]) -> Iterator[Skipped]:

@@ -1,5 +1,6 @@
 """Files and folders, alike on disk and inside a tar or zip archive. Nothing is ever written."""
 
+import io
 import os
 import re
 from collections.abc import Callable, Iterator
@@ -52,7 +53,8 @@ class OnDisk:
         return os.path.isdir(f"{self.origin}/{name}")  # noqa: PTH112
 
     def open(self) -> IO[bytes]:
-        return open(self.origin, "rb")  # noqa: PTH123
+        # Given a size, Python does not ask whether the file is a terminal.
+        return open(self.origin, "rb", io.DEFAULT_BUFFER_SIZE)  # noqa: PTH123
 
 
 @dataclass(frozen=True, slots=True)

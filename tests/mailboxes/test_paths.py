@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from filterd.mailboxes import compression, mbox
-from filterd.mailboxes.paths import read_path
-from filterd.mailboxes.stored import Skipped
+from filterd.mailboxes.paths import only_mail, read_path
+from filterd.mailboxes.stored import Skipped, Stored
 from filterd.message.reader import read_message
 from tests.support.mail import HAM, message
 from tests.support.mailboxes import mail_in, write
@@ -51,6 +51,17 @@ def test_a_folder_is_read_in_order_and_says_what_it_skips(tmp_path):
         "not mail (no mail header)",
     ]
     assert message("old") not in mail_in(tmp_path, {tmp_path / "old"})
+
+
+HEADER_LINES = [b"TO : a", b"Date:", b"X-To: a", b"Total: 1", b" To: a", b"From a", b"a b: c", b""]
+
+
+@given(st.lists(st.sampled_from(HEADER_LINES)), st.sampled_from([b"\n", b"\r\n", b"\r"]))
+def test_mail_is_what_the_reader_finds_a_mail_field_in(lines, line_end):
+    raw = line_end.join(lines)
+    headers = read_message(raw).headers
+    is_mail = isinstance(only_mail(Stored("", raw)), Stored)
+    assert is_mail == (b"to" in headers or b"date" in headers)
 
 
 @pytest.mark.parametrize("line_end", [b"\n", b"\r\n", b"\r"])
