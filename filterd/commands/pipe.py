@@ -1,10 +1,8 @@
 """`filterd pipe`: a message in, the stamped message out. Only a failed read or write stops it."""
 
 import os
-import secrets
 import sys
 from argparse import Namespace
-from dataclasses import replace
 from pathlib import Path
 
 from filterd.commands.inputs import note
@@ -42,13 +40,7 @@ def _filter(raw: bytes, arguments: Namespace) -> Filtered:
     except (FilterdError, OSError) as error:
         note(f"passed the message on unscored: {error}")
         return unscored("setup", actions)
-    if keyring := _signing_keyring(settings.state):
-        return filter_message(raw, model, keyring, actions, overlay)
-    # The stamp is the last field, and under a key that nobody keeps it is worth nothing.
-    filtered = filter_message(
-        raw, model, Keyring({"none": secrets.token_bytes()}), actions, overlay
-    )
-    return replace(filtered, fields=filtered.fields[:-1]) if filtered.verdict else filtered
+    return filter_message(raw, model, _signing_keyring(settings.state), actions, overlay)
 
 
 def _overlay(path: Path | None) -> Overlay:

@@ -2,11 +2,12 @@
 
 import hashlib
 import hmac
+import os
 import re
-import secrets
 import time
-from dataclasses import dataclass
 from functools import lru_cache
+
+from msgspec import Struct
 
 from filterd.feedback.keys import Keyring
 from filterd.message.headers import Headers, split_header, without_mbox_line
@@ -22,11 +23,10 @@ _STAMP = re.compile(
 )
 # Servers split long lines and change line ends, and mbox files put ">" before "From ".
 _CHANGED_BY_DELIVERY = b" \t\r\n>"
-_DIGESTED_BYTES = 1024 * 1024
+_DIGESTED_BYTES, _BLOCK_BYTES = 1024 * 1024, 128 * 1024
 
 
-@dataclass(frozen=True, slots=True)
-class Stamp:
+class Stamp(Struct, frozen=True):
     delivery_id: str
     model_id: str
     verdict: str
@@ -37,12 +37,17 @@ class Stamp:
 def content_digest(headers: Headers, body: bytes) -> str:
     """Of the header only Subject counts: Postfix adds, drops or rewrites the others."""
     subject = headers.first.get(b"subject", b"").translate(None, _CHANGED_BY_DELIVERY)
-    content = body.translate(None, _CHANGED_BY_DELIVERY)[:_DIGESTED_BYTES]
-    return hashlib.sha256(subject[:1000] + b"\n" + content).hexdigest()[:32]
+    digest, room = hashlib.sha256(subject[:1000] + b"\n"), _DIGESTED_BYTES
+    for start in range(0, len(body), _BLOCK_BYTES):
+        content = body[start : start + _BLOCK_BYTES].translate(None, _CHANGED_BY_DELIVERY)[:room]
+        digest.update(content)
+        if not (room := room - len(content)):
+            break
+    return digest.hexdigest()[:32]
 
 
 def new_stamp(model_id: str, verdict: str, digest: str) -> Stamp:
-    return Stamp(secrets.token_hex(12), model_id, verdict, int(time.time()), digest)
+    return Stamp(os.urandom(12).hex(), model_id, verdict, int(time.time()), digest)
 
 
 def stamp_field(stamp: Stamp, keyring: Keyring) -> Field:
@@ -52,7 +57,7 @@ def stamp_field(stamp: Stamp, keyring: Keyring) -> Field:
         f"\tm={stamp.model_id}; r={stamp.verdict}; t={stamp.time};\r\n"
         f"\td={stamp.digest};"
     )
-    signature = _sign(keyring.keys[key_id], b"".join(text.encode().split()))
+    signature = _sign(keyring.keys[key_id], text.encode().translate(None, b" \t\r\n"))
     return FIELD_NAME, f"{text}\r\n\ts={signature}"
 
 

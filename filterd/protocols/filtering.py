@@ -3,16 +3,18 @@
 import logging
 import time
 import traceback
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
+from msgspec import Struct
+
 from filterd.errors import FilterdError
 from filterd.feedback.keys import Keyring
-from filterd.feedback.overlay import NO_OVERLAY, Overlay
+from filterd.feedback.overlay import NO_OVERLAY, Entry, Overlay
 from filterd.feedback.stamp import content_digest, new_stamp, stamp_field
 from filterd.message.lines import first_empty_line
-from filterd.message.reader import read_header, read_message
+from filterd.message.reader import Message, read_header, read_message
 from filterd.message.stamping import SHADOW_NAMES, Field, stamp
 from filterd.message.tagging import with_tag
 from filterd.model.scoring import Model
@@ -49,8 +51,12 @@ class Actions:
 NO_ACTIONS = Actions()
 
 
-@dataclass(frozen=True, slots=True)
-class Filtered:
+class Job(Struct, frozen=True):
+    raw: bytes
+    actions: Actions
+
+
+class Filtered(Struct, frozen=True):
     """What to do with a message. `verdict` is None if scoring failed."""
 
     fields: list[Field]
@@ -69,15 +75,13 @@ class Filtered:
         return stamp(with_tag(raw, self.tag) if self.tag else raw, self.fields, self.shadow)
 
 
-@dataclass(frozen=True, slots=True)
-class Envelope:
+class Envelope(Struct, frozen=True):
     client: str = ""
     sender: str = ""
     recipients: Sequence[str] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Delivery:
+class Delivery(Struct, frozen=True):
     protocol: str
     envelope: Envelope
     size: int
@@ -90,7 +94,7 @@ class Delivery:
 class Service(Protocol):
     """What the daemon gives to an adapter."""
 
-    def filter(self, raw: bytes, envelope: Envelope) -> Filtered: ...
+    def filter(self, raw: bytes, envelope: Envelope) -> Awaitable[Filtered]: ...
     def report(self, delivery: Delivery) -> None: ...
     def report_relay_fault(self, cause: str) -> None: ...
 
@@ -98,56 +102,79 @@ class Service(Protocol):
 def filter_message(
     raw: bytes,
     model: Model,
-    keyring: Keyring,
+    keyring: Keyring | None = None,
     actions: Actions = NO_ACTIONS,
     overlay: Overlay = NO_OVERLAY,
-    only_the_start: bool = False,
 ) -> Filtered:
-    """Never raises: a fault of ours must not stop mail."""
+    """Without a keyring it gets no stamp."""
+    return filter_all([Job(raw, actions)], model, keyring, overlay)[0]
+
+
+def filter_all(
+    jobs: Sequence[Job],
+    model: Model,
+    keyring: Keyring | None,
+    overlay: Overlay = NO_OVERLAY,
+    only_the_start: bool = False,
+) -> list[Filtered]:
+    """Never raises: a fault of ours must not stop mail. It leaves all of them unscored."""
     started = time.perf_counter()
-    try:
-        end = None
-        if only_the_start:
-            raw = _with_a_short_header(raw)
-            end = first_empty_line(raw) + _START_BYTES
-        message = read_message(raw[:end])
-        judged, entry = overlay.apply(message, model.judge(message))
+
+    def finish(job: Job, message: Message, ruled: tuple[Verdict, Entry | None]) -> Filtered:
+        raw, actions, (judged, entry) = job.raw, job.actions, ruled
         verdict, policy = mildest_ruling(actions.rules, judged, message.headers)
-        tag = actions.tag_subject if verdict.spam else None
-        # The stamp must fit the message as it is delivered.
-        sent = message.headers, message.body
-        if tag or only_the_start:
-            sent = read_header(with_tag(raw, tag) if tag else raw)
-        signed = new_stamp(model.id, verdict.label, content_digest(*sent))
-        fields = [*verdict_fields(verdict, model.id), stamp_field(signed, keyring)]
+        fields, delivery_id = verdict_fields(verdict, model.id), ""
         if entry:
             fields[0] = fields[0][0], f"{fields[0][1]} reported={entry.actual}"
         if policy:
             fields[0] = fields[0][0], f"{fields[0][1]} policy={policy}"
         if only_the_start:
             fields[0] = fields[0][0], f"{fields[0][1]} read=start"
+            raw = _with_a_short_header(raw)
+        tag = actions.tag_subject if actions.tag_subject and verdict.spam else None
+        if keyring:
+            # The stamp must fit the message as it is delivered.
+            sent = message.headers, message.body
+            if tag or only_the_start:
+                sent = read_header(with_tag(raw, tag) if tag else raw)
+            signed = new_stamp(model.id, verdict.label, content_digest(*sent))
+            fields.append(stamp_field(signed, keyring))
+            delivery_id = signed.delivery_id
+        limit = actions.refuse_above
+        return Filtered(
+            _named(fields, actions),
+            seconds_each,
+            verdict,
+            model.id,
+            delivery_id,
+            message.headers.get(b"message-id"),
+            refuse=limit is not None and verdict.rounded_score >= limit,
+            tag=tag,
+            shadow=actions.shadow,
+            policy=policy,
+        )
+
+    try:
+        # One step for all before the next, while its code is in the processor's cache.
+        messages = [read_message(_start(job.raw) if only_the_start else job.raw) for job in jobs]
+        rulings = list(map(overlay.apply, messages, model.judge_all(messages)))
+        seconds_each = (time.perf_counter() - started) / len(jobs)
+        return list(map(finish, jobs, messages, rulings))
     except Exception as error:
         # Its text may quote the mail, so only its kind and place are logged.
         place = traceback.extract_tb(error.__traceback__)[-1]
         log.error("scoring failed: %s at %s:%s", type(error).__name__, place.filename, place.lineno)
         reason = "timeout" if isinstance(error, TimeoutError) else "error"
-        return unscored(reason, actions, time.perf_counter() - started)
-    return Filtered(
-        _named(fields, actions),
-        time.perf_counter() - started,
-        verdict,
-        model.id,
-        signed.delivery_id,
-        message.headers.get(b"message-id"),
-        refuse=actions.refuse_above is not None and verdict.rounded_score >= actions.refuse_above,
-        tag=tag,
-        shadow=actions.shadow,
-        policy=policy,
-    )
+        return [unscored(reason, job.actions, time.perf_counter() - started) for job in jobs]
 
 
 def unscored(reason: str, actions: Actions, seconds: float = 0.0) -> Filtered:
     return Filtered(_named(unscored_fields(reason), actions), seconds, shadow=actions.shadow)
+
+
+def _start(raw: bytes) -> bytes:
+    raw = _with_a_short_header(raw)
+    return raw[: first_empty_line(raw) + _START_BYTES]
 
 
 def _with_a_short_header(raw: bytes) -> bytes:

@@ -7,6 +7,8 @@ import time
 from dataclasses import dataclass
 from typing import Literal, cast
 
+from msgspec import Struct
+
 from filterd.message.lines import first_empty_line
 from filterd.protocols.addresses import UNIX_CLIENT, Networks
 from filterd.protocols.filtering import Service
@@ -49,6 +51,8 @@ class Limits:
 
     def header_refusal(self, raw: bytes) -> str:
         """Why not to filter, if so. All of a header is searched for forged fields, at a cost."""
+        if len(raw) * _REMOVAL_BYTES <= self.max_header_bytes:
+            return ""  # However it is made up.
         if (size := first_empty_line(raw)) <= self.max_header_bytes:
             header = raw[:size].lower()
             size += _REMOVAL_BYTES * (header.count(b"x-spam") + header.count(b"x-filterd"))
@@ -57,18 +61,13 @@ class Limits:
         return f"Message exceeds filterd's max_header_bytes ({self.max_header_bytes})"
 
 
-@dataclass(frozen=True)
-class Site:
+class Site(Struct, frozen=True):
     """What a worker gives to each of its sessions."""
 
     service: Service
     limits: Limits
     occupancy: Occupancy
     sessions: set["Session"]
-
-
-class LineTooLongError(Exception):
-    """None of the line has been consumed."""
 
 
 class Session(asyncio.Protocol):
@@ -88,7 +87,8 @@ class Session(asyncio.Protocol):
         self._closed_at = 0.0
         self._held = self._backlog = 0
         self._counted_client = ""
-        self._is_at_end = self._is_congested = self._is_stopping = self.is_encrypted = False
+        self._may_end = False
+        self._is_at_end = self.is_congested = self._is_stopping = self.is_encrypted = False
 
     async def converse(self) -> None:
         """Serve the client. The connection is closed when this returns or raises."""
@@ -112,40 +112,38 @@ class Session(asyncio.Protocol):
         count = self.site.occupancy.add_client(self.client, 1)
         return "max_connections_per_client" if count > (limit or UNTRUSTED_CONNECTIONS) else None
 
-    async def read_block(self) -> bytes:
+    async def read_block(self) -> bytearray:
         """Whatever has come, and at least a byte."""
         while not self.received:
             await self.receive_more()
-        return self.take(len(self.received))
+        block, self.received = self.received, bytearray()
+        return block
 
-    async def read_line(self, limit: int) -> bytes:
-        """Up to and with the next LF."""
-        while (end := self.received.find(b"\n", 0, limit)) < 0:
-            if len(self.received) >= limit:
-                raise LineTooLongError
-            await self.receive_more()
-        return self.take(end + 1)
+    def receive_more(self) -> asyncio.Future[None]:
+        """Nothing more is read while the client leaves our replies unread."""
+        if not self.is_congested:
+            if self._is_at_end:
+                raise EOFError
+            if self._backlog:
+                self.site.occupancy.add_bytes(-self._backlog)
+                self._backlog = 0
+                self.transport.resume_reading()
+        # Sessions are ended only here, so never between a delivery and its reply.
+        self._waiting_since = time.monotonic()
+        if self._may_end and (ending := self._ending(self._waiting_since)):
+            self.hang_up(ending)
+        self._waiter = self._loop.create_future()
+        return self._waiter
 
-    def take(self, count: int) -> bytes:
-        data = bytes(self.received[:count])
-        del self.received[:count]
-        return data
-
-    async def receive_more(self) -> None:
-        if self._is_at_end:
-            raise EOFError
-        if self._backlog:
-            self.site.occupancy.add_bytes(-self._backlog)
-            self._backlog = 0
-            self.transport.resume_reading()
-        await self._wait_for_client()
-
-    async def send(self, data: bytes) -> None:
+    def write(self, data: bytes) -> None:
         if self.transport.is_closing():
             raise EOFError
         self.transport.write(data)
-        while self._is_congested:
-            await self._wait_for_client()
+
+    async def send(self, data: bytes) -> None:
+        self.write(data)
+        while self.is_congested:
+            await self.receive_more()
 
     def hold(self, count: int) -> bool:
         """Count bytes of a message against max_memory_bytes. If False, drop them and defer it."""
@@ -195,6 +193,7 @@ class Session(asyncio.Protocol):
 
     def tick(self, now: float) -> None:
         """The worker calls this a few times a second: it costs less than timers."""
+        self._may_end = self._is_stopping or now - self._started > self.limits.session_timeout
         if self._closed_at:
             if now > self._closed_at + _LINGER_SECONDS:
                 self.transport.abort()  # It may never read what is still unsent.
@@ -207,14 +206,6 @@ class Session(asyncio.Protocol):
         if now - self._started > self.limits.session_timeout:
             return "session_timeout"
         return "idle_timeout" if now - self._waiting_since > self.limits.idle_timeout else None
-
-    async def _wait_for_client(self) -> None:
-        # Sessions are ended only here, so never between a delivery and its reply.
-        self._waiting_since = time.monotonic()
-        if ending := self._ending(self._waiting_since):
-            self.hang_up(ending)
-        self._waiter = self._loop.create_future()
-        await self._waiter
 
     def _wake(self) -> None:
         if self._waiter and not self._waiter.done():
@@ -256,7 +247,7 @@ class Session(asyncio.Protocol):
 
     def data_received(self, data: bytes) -> None:
         self.received += data
-        if self._waiter and not self._waiter.done() and not self._is_congested:
+        if self._waiter and not self._waiter.done() and not self.is_congested:
             self._waiter.set_result(None)
         if len(self.received) > _BACKLOG_BYTES:
             # Until more is asked for, this counts against max_memory_bytes.
@@ -273,10 +264,10 @@ class Session(asyncio.Protocol):
         return not self.is_encrypted
 
     def pause_writing(self) -> None:
-        self._is_congested = True
+        self.is_congested = True
 
     def resume_writing(self) -> None:
-        self._is_congested = False
+        self.is_congested = False
         self._wake()
 
     def connection_lost(self, error: Exception | None) -> None:

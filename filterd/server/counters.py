@@ -19,9 +19,10 @@ _KEYS: list[Key] = [
     ("relay_faults",),
     *[("messages", verdict, protocol) for verdict in VERDICTS for protocol in PROTOCOLS],
     *[("deliveries", outcome) for outcome in OUTCOMES],
-    *[(name, part) for name, bounds in BUCKETS.items() for part in (*bounds, "sum")],
+    *[(name, part) for name, bounds in BUCKETS.items() for part in ("sum", *bounds)],
 ]
 _COLUMNS = {key: column for column, key in enumerate(_KEYS)}
+_SCORING, _RELAY, _SCORE = [(_COLUMNS[name, "sum"], BUCKETS[name]) for name in BUCKETS]
 
 
 class Counters:
@@ -42,25 +43,21 @@ class Row:
         self._cells = cells
 
     def count_delivery(self, delivery: Delivery) -> None:
-        self._add(("deliveries", delivery.outcome))
+        cells = self._cells
+        cells[_COLUMNS["deliveries", delivery.outcome]] += 1
         if not (filtered := delivery.filtered):
             return
-        self._observe("scoring", filtered.seconds)
-        self._observe("relay", delivery.relay_seconds)
+        observed = [(_SCORING, filtered.seconds), (_RELAY, delivery.relay_seconds)]
         # Deferred mail comes again, and would count each time.
         if delivery.outcome in ("accepted", "rejected"):
-            verdict = filtered.verdict.label if filtered.verdict else "unscored"
-            self._add(("messages", verdict, delivery.protocol))
-            if filtered.verdict:
-                self._observe("score", filtered.verdict.score)
+            verdict = filtered.verdict
+            label = verdict.label if verdict else "unscored"
+            cells[_COLUMNS["messages", label, delivery.protocol]] += 1
+            if verdict:
+                observed.append((_SCORE, verdict.score))
+        for (column, bounds), value in observed:
+            cells[column] += value
+            cells[column + 1 + bisect_left(bounds, value)] += 1
 
     def count_relay_fault(self) -> None:
-        self._add(("relay_faults",))
-
-    def _observe(self, name: str, value: float) -> None:
-        bounds = BUCKETS[name]
-        self._add((name, bounds[bisect_left(bounds, value)]))
-        self._add((name, "sum"), value)
-
-    def _add(self, key: Key, amount: float = 1) -> None:
-        self._cells[_COLUMNS[key]] += amount
+        self._cells[_COLUMNS["relay_faults",]] += 1

@@ -6,11 +6,11 @@ import os
 import time
 from contextlib import suppress
 from functools import lru_cache
+from json.encoder import encode_basestring_ascii
 
 from filterd.protocols.filtering import Delivery
 
 _LONGEST_QUOTE = 200
-_FROM_OUTSIDE = frozenset({"message_id", "from", "reply"})
 
 
 class _Log(logging.Handler):
@@ -26,11 +26,8 @@ class _Log(logging.Handler):
                 {"time": when, "pid": pid, "level": level, "message": message} | facts
             )
         else:
-            words = [
-                f"{key}={quoted(str(value)) if key in _FROM_OUTSIDE else value}"
-                for key, value in facts.items()
-            ]
-            line = f"{when} filterd[{pid}] {level} {' '.join(words) or message}"
+            words = _template(*facts) % tuple(facts.values())
+            line = f"{when} filterd[{pid}] {level} {words or message}"
         # One write keeps the workers' lines apart. A full disk must not stop mail.
         with suppress(OSError):
             os.write(2, f"{line}\n".encode(errors="backslashreplace"))
@@ -47,31 +44,38 @@ def start_logging(log_format: str = "text") -> None:
 def log_delivery(delivery: Delivery) -> None:
     """Not through a logger, whose record would cost more than the line."""
     envelope, filtered = delivery.envelope, delivery.filtered
+    quote = str if _LOG.is_json else encode_basestring_ascii
     facts: dict[str, str | float] = {"outcome": delivery.outcome}
     if filtered and filtered.verdict:
+        message_id = filtered.message_id.strip()[:_LONGEST_QUOTE].decode(errors="replace")
         facts |= {
             "verdict": filtered.verdict.label,
             "score": filtered.verdict.rounded_score,
             "model": filtered.model_id,
             "id": filtered.delivery_id,
-            "message_id": filtered.message_id.strip()[:_LONGEST_QUOTE].decode(errors="replace"),
+            "message_id": quote(message_id),
         }
     elif filtered:
         facts |= {"verdict": "unscored", "reason": filtered.fields[0][1].rpartition("=")[2]}
     facts |= {
         "protocol": delivery.protocol,
         "client": envelope.client,
-        "from": envelope.sender[:_LONGEST_QUOTE],
+        "from": quote(envelope.sender[:_LONGEST_QUOTE]),
         "recipients": len(envelope.recipients),
         "size": delivery.size,
-        "reply": delivery.reply[:_LONGEST_QUOTE],
+        "reply": quote(delivery.reply[:_LONGEST_QUOTE]),
     }
     _LOG.write("INFO", "delivery", facts)
 
 
 def quoted(text: str) -> str:
     """A JSON string, so that a sender's text can forge no key and no line."""
-    return json.dumps(text[:_LONGEST_QUOTE])
+    return encode_basestring_ascii(text[:_LONGEST_QUOTE])
+
+
+@lru_cache
+def _template(*keys: str) -> str:
+    return " ".join(f"{key}=%s" for key in keys)
 
 
 @lru_cache(1)

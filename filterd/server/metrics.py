@@ -28,7 +28,7 @@ class DaemonCollector(Collector):
 
     def collect(self) -> Iterator[Metric]:
         yield from self._traffic()
-        yield self._histogram("scoring", "_seconds", "Time to read, score and sign a message.")
+        yield self._histogram("scoring", "_seconds", "Time to read and score a message.")
         yield self._histogram(
             "relay", "_seconds", "Time from sending DATA to the next server's final reply."
         )

@@ -5,37 +5,39 @@ import os
 import re
 import signal
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from types import FrameType
 
 from msgspec import msgpack
 
-from filterd.protocols.filtering import Filtered
+from filterd.protocols.filtering import Filtered, Job, unscored
+from filterd.server.batches import MAX_BATCH_MESSAGES
 
-Score = Callable[[], Filtered]
+Score = Callable[[Sequence[Job]], list[Filtered]]
 
-REMEMBERED_KILLERS = 256
+REMEMBERED_SUSPECTS = 256 * MAX_BATCH_MESSAGES
 
 _AUTHORS_FIELD = re.compile(rb"\n(?:from|subject|date|message-id):", re.IGNORECASE)
-_FINGERPRINTED_BYTES = 1024 * 1024
+_FINGERPRINTED_BYTES = 4096
+_NOTHING = memoryview(bytes(8 * MAX_BATCH_MESSAGES)).cast("q")
 
 
 class Watchdog:
     """In shared memory: when each worker last showed life, and what it is scoring."""
 
     def __init__(self, workers: int) -> None:
-        cells = memoryview(mmap.mmap(-1, 8 * (2 * workers + REMEMBERED_KILLERS + 1))).cast("q")
-        self._beats, self._scoring = cells[:workers], cells[workers : 2 * workers]
-        self._deaths, self._killers = cells[-1:], cells[2 * workers : -1]
+        self._beats, self._all_scoring = _shared(workers), _shared(workers * MAX_BATCH_MESSAGES)
+        self._suspects, self._suspect_count = _shared(REMEMBERED_SUSPECTS), _shared(1)
         self._worker, self._is_timing = 0, False
 
     def take_row(self, worker: int) -> None:
         """For a new worker. What its predecessor died scoring is a suspect from now on."""
         self._worker = worker
-        if fingerprint := self._scoring[worker]:
-            self._killers[self._deaths[0] % REMEMBERED_KILLERS] = fingerprint
-            self._deaths[0] += 1
-            self._scoring[worker] = 0
+        self._scoring = self._all_scoring[worker * MAX_BATCH_MESSAGES :][:MAX_BATCH_MESSAGES]
+        for fingerprint in filter(None, self._scoring):
+            self._suspects[self._suspect_count[0] % REMEMBERED_SUSPECTS] = fingerprint
+            self._suspect_count[0] += 1
+        self._scoring[:] = _NOTHING
         signal.signal(signal.SIGPROF, self._interrupt)
         self.beat()
 
@@ -53,23 +55,28 @@ class Watchdog:
             self._beats[worker] = 0
         return stuck
 
-    def guarded(self, raw: bytes, score: Score, seconds: float) -> Filtered | None:
+    def guarded(self, jobs: Sequence[Job], score: Score, seconds: float) -> list[Filtered]:
         """A suspect is scored in a process of its own, since the death may have had another cause.
 
-        None if that one dies too, or takes more than `seconds`.
+        It stays unscored if that one dies too, or takes more than `seconds`.
         """
-        self.beat()
-        fingerprint = _fingerprint(raw)
-        if self._deaths[0] and fingerprint in self._killers:
-            return _in_a_child(score, seconds)
-        self._scoring[self._worker] = fingerprint
+        fingerprints = [_fingerprint(job.raw) for job in jobs]
+        count = self._suspect_count[0]
+        if count and not set(fingerprints).isdisjoint(self._suspects[:count]):
+            if len(jobs) > 1:
+                return [self.guarded([job], score, seconds)[0] for job in jobs]
+            filtered = _in_a_child(lambda: score(jobs)[0], seconds)
+            return [filtered or unscored("crash", jobs[0].actions)]
+        for place, fingerprint in enumerate(fingerprints):
+            self._scoring[place] = fingerprint
         try:
-            return score()
+            return score(jobs)
         finally:
-            self._scoring[self._worker] = 0
+            self._scoring[:] = _NOTHING
 
-    def timed(self, score: Score, cpu_seconds: float) -> Filtered:
+    def timed(self, score: Callable[[], list[Filtered]], cpu_seconds: float) -> list[Filtered]:
         """TimeoutError is raised in `score`, and again if it is caught. Waiting costs nothing."""
+        self.beat()
         self._is_timing = True
         try:
             signal.setitimer(signal.ITIMER_PROF, cpu_seconds, 0.02)
@@ -84,7 +91,11 @@ class Watchdog:
             raise TimeoutError
 
 
-def _in_a_child(score: Score, seconds: float) -> Filtered | None:
+def _shared(cells: int) -> memoryview:
+    return memoryview(mmap.mmap(-1, 8 * cells)).cast("q")
+
+
+def _in_a_child(score: Callable[[], Filtered], seconds: float) -> Filtered | None:
     reading, writing = os.pipe()
     with os.fdopen(reading, "rb") as source, os.fdopen(writing, "wb") as sink:
         if not (pid := os.fork()):

@@ -4,24 +4,18 @@ import asyncio
 import logging
 import socket
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 
 import uvloop
 
 from filterd.feedback.keys import Keyring
-from filterd.protocols.filtering import (
-    Actions,
-    Delivery,
-    Envelope,
-    Filtered,
-    filter_message,
-    unscored,
-)
+from filterd.protocols.filtering import Delivery, Envelope, Filtered, Job, filter_all, unscored
 from filterd.protocols.occupancy import Occupancy
 from filterd.protocols.session import Session, Site
 from filterd.server.accepting import accept
+from filterd.server.batches import Batches
 from filterd.server.counters import Row
 from filterd.server.logs import log_delivery, quoted
 from filterd.server.reload import ModelWatch
@@ -43,25 +37,28 @@ class Worker:
     watchdog: Watchdog
     sessions: set[Session] = field(default_factory=set)
 
-    def filter(self, raw: bytes, envelope: Envelope) -> Filtered:
-        setup = self.setup.current
-        actions = setup.policy.actions(envelope.recipients)
-        score = partial(self._score, raw, actions)
-        filtered = self.watchdog.guarded(raw, score, setup.settings.worker_timeout / 2)
-        return filtered or unscored("crash", actions)
+    def filter(self, raw: bytes, envelope: Envelope) -> Awaitable[Filtered]:
+        return self._batches.add(Job(raw, self.setup.current.policy.actions(envelope.recipients)))
 
-    def _score(self, raw: bytes, actions: Actions) -> Filtered:
-        """If the whole is too much, its start is scored: costly mail must not pass unscored."""
+    @cached_property
+    def _batches(self) -> Batches:
+        return Batches(self._guarded)
+
+    def _guarded(self, jobs: Sequence[Job]) -> list[Filtered]:
+        seconds = self.setup.current.settings.worker_timeout / 2
+        return self.watchdog.guarded(jobs, self._score, seconds)
+
+    def _score(self, jobs: Sequence[Job], only_the_start: bool = False) -> list[Filtered]:
+        """If that fails, each alone, and then its start: costly mail must not pass unscored."""
         seconds, watch = self.setup.current.settings.scan_timeout, self.watch
-        score = partial(filter_message, raw, watch.model, self.keyring, actions, watch.overlay)
-        for attempt in (score, partial(score, only_the_start=True)):
-            try:
-                filtered = self.watchdog.timed(attempt, seconds)
-            except TimeoutError:
-                filtered = unscored("timeout", actions, seconds)
-            if filtered.verdict:
-                break
-        return filtered
+        score = partial(filter_all, jobs, watch.model, self.keyring, watch.overlay, only_the_start)
+        try:
+            filtered = self.watchdog.timed(score, seconds)
+        except TimeoutError:
+            filtered = [unscored("timeout", jobs[0].actions, seconds)]
+        if filtered[0].verdict or only_the_start:
+            return filtered
+        return [self._score([job], only_the_start=len(jobs) == 1)[0] for job in jobs]
 
     def report(self, delivery: Delivery) -> None:
         self.counts.count_delivery(delivery)

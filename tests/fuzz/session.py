@@ -148,7 +148,7 @@ class Run(logging.Handler):
     def emit(self, record):
         self.breaches.append(self.format(record))
 
-    def filter(self, _raw, _envelope):
+    async def filter(self, _raw, _envelope):
         return Filtered([("X-Ours", "1")], 0, refuse=self.refuses, tag=self.tag)
 
     def report(self, _what):

@@ -2,7 +2,7 @@ from filterd import load_model
 from filterd.feedback.keys import Keyring
 from filterd.message.stamping import stamp
 from filterd.model.scoring import Model
-from filterd.protocols.filtering import filter_message
+from filterd.protocols.filtering import NO_ACTIONS, Job, filter_all, filter_message
 from filterd.protocols.smtp.extensions import HEADER_ROOM
 from filterd.server.watchdog import _in_a_child
 from tests.support.mail import HAM, SPAM
@@ -11,10 +11,10 @@ KEYRING = Keyring({"0123abcd": bytes(32)})
 
 
 def test_a_scoring_fault_lets_the_message_through_unscored(monkeypatch, caplog):
-    def fail(_model, message):
-        raise MemoryError(message.text)
+    def fail(_model, messages):
+        raise MemoryError(messages[0].text)
 
-    monkeypatch.setattr(Model, "judge", fail)
+    monkeypatch.setattr(Model, "judge_all", fail)
     forged = b"X-Spam-Flag: YES\r\n" + HAM
     filtered = filter_message(forged, load_model(), KEYRING)
     status = b"X-Spam-Status: No, score=0.0 required=5.0 unscored=error\r\n"
@@ -31,7 +31,8 @@ def test_our_longest_fields_fit_their_room_and_are_folded():
 
 def test_a_second_try_reaches_the_body_below_a_padded_header():
     raw = b"X-Spam: a\r\n" * 100_000 + SPAM
-    assert filter_message(raw, load_model(), KEYRING, only_the_start=True).verdict.spam
+    [filtered] = filter_all([Job(raw, NO_ACTIONS)], load_model(), KEYRING, only_the_start=True)
+    assert filtered.verdict.spam
 
 
 def test_a_suspects_verdict_comes_back_from_its_process_unchanged(sample_model):

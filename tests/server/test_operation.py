@@ -29,16 +29,16 @@ from tests.support.programs import HOST, SCRIPTS, running_daemon, smtp, wait_unt
 TRAPS = """
 import os, signal, time
 from filterd.model.scoring import Model
-judge = Model.judge
-def trapped(model, message, *more):
+judge_all = Model.judge_all
+def trapped(message):
     if message.subject == "crash": os.kill(os.getpid(), signal.SIGKILL)
     if message.subject == "block": time.sleep(600)
     while message.subject == "spin" or "costly" in message.text: pass
     if "faulty" in message.text: raise ValueError
     if message.subject == "bystander" and not os.path.exists(once := __file__ + ".once"):
         open(once, "w").close(), os.kill(os.getpid(), signal.SIGKILL)
-    return judge(model, message, *more)
-Model.judge = trapped
+    return message
+Model.judge_all = lambda model, messages: judge_all(model, list(map(trapped, messages)))
 """
 
 

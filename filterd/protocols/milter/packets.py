@@ -19,7 +19,7 @@ class PacketReader:
         self._buffer = bytearray()
         self._needed = 0
 
-    def feed(self, block: bytes) -> list[tuple[bytes, bytes]]:
+    def feed(self, block: bytes | bytearray) -> list[tuple[bytes, bytes]]:
         self._buffer += block
         if len(self._buffer) < self._needed:
             return []

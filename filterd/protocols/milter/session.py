@@ -61,6 +61,8 @@ class MilterSession(Session):
                     if command == b"Q":
                         return await self.send(b"".join(replies))
                     replies.append(self._take(command, data))
+                    if command == b"E":
+                        replies.append(await self._finish())
                 self._count_memory()
                 if reply := b"".join(replies):
                     await self.send(reply)
@@ -91,7 +93,7 @@ class MilterSession(Session):
                 for name, value in zip(words[::2], words[1::2], strict=False):
                     if (name := name.strip(b"{}")) in _MACROS:
                         self._peer.macros[name] = value[:256]
-            case b"B":
+            case b"B" | b"E":
                 if not self._is_overloaded:
                     self._transaction().add_body(data)
             case b"O":
@@ -108,8 +110,6 @@ class MilterSession(Session):
             case b"R":
                 if not self._is_overloaded:
                     self._transaction().add_recipient(_address(data))
-            case b"E":
-                return self._finish(data)
             case b"A":
                 self._reset()
             case b"K":
@@ -145,9 +145,8 @@ class MilterSession(Session):
         self._counted = 0
         self.release()
 
-    def _finish(self, last_chunk: bytes) -> bytes:
+    async def _finish(self) -> bytes:
         mail, peer = self._transaction(), self._peer
-        mail.add_body(last_chunk)
         self._count_memory()
         client = peer.address.decode(errors="replace")
         envelope = Envelope(
@@ -167,7 +166,7 @@ class MilterSession(Session):
         elif self._is_overloaded:
             report("overloaded", _OVERLOADED)
             answer = _smtp_reply(_OVERLOADED)
-        elif (filtered := self.service.filter(raw, envelope)).refuse:
+        elif (filtered := await self.service.filter(raw, envelope)).refuse:
             report("rejected", _REFUSAL, filtered)
             answer = _smtp_reply(_REFUSAL)
         else:

@@ -5,6 +5,7 @@ replaced only outside a transaction, so nothing that the next server took is eve
 """
 
 import re
+from collections.abc import Awaitable
 from contextlib import suppress
 
 from filterd.protocols.smtp.extensions import offered_extensions
@@ -134,10 +135,10 @@ class Conversation:
         await self._reconnect()
         return await self._ask(line, following)
 
-    async def _ask(self, line: bytes, following: bytes) -> Reply:
+    def _ask(self, line: bytes, following: bytes) -> Awaitable[Reply]:
         relay, self._sent_ahead = self.relay, following.count(b"\n")
         relay.send(line + following, 1 + self._sent_ahead)
-        return await relay.reply()
+        return relay.reply()
 
     async def _reconnect(self) -> None:
         if self._relay:

@@ -1,8 +1,9 @@
 """A message as it travels after DATA (RFC 5321, 4.5.2). No I/O happens here."""
 
 from collections.abc import Callable, Iterator
+from io import BytesIO
 
-from filterd.message.lines import with_crlf
+from filterd.message.lines import first_empty_line, with_crlf
 
 BLOCK_BYTES = 256 * 1024
 
@@ -20,7 +21,7 @@ class DataReader:
     def __init__(self, max_bytes: int, hold: Callable[[int], bool] = lambda _count: True) -> None:
         self._max_bytes, self._hold = max_bytes, hold
         # The line end of the DATA command lets the first line be treated like any other.
-        self._undecided, self._message = b"\r\n", bytearray()
+        self._undecided, self._message = b"\r\n", BytesIO()
         self.size = -len(self._undecided)
         self.is_dropped = False
 
@@ -28,38 +29,56 @@ class DataReader:
     def is_oversize(self) -> bool:
         return self.size > self._max_bytes
 
-    def feed(self, block: bytes) -> bytes | None:
+    def feed(self, block: bytes | bytearray) -> bytes | None:
         """Once the message has ended, return what followed it."""
         data = self._undecided + block
-        if (end := data.find(_END)) >= 0:
-            self._keep(data[: end + 2])
+        first_dot = _first_dot_line(data)
+        if first_dot and (end := data.find(_END, max(first_dot - 2, 0))) >= 0:
+            self._keep(data[: end + 2], has_dots=first_dot < end + 2)
             return data[end + len(_END) :]
         self._undecided = next(filter(data.endswith, _STARTS_OF_END), b"")
-        self._keep(data.removesuffix(self._undecided))
+        self._keep(data.removesuffix(self._undecided), has_dots=bool(first_dot))
         return None
 
     def take_message(self) -> bytes:
-        message, self._message = self._message, bytearray()
-        return bytes(memoryview(message)[2:])
+        with self._message as message:
+            return message.getvalue()  # This makes no copy.
 
-    def _keep(self, stuffed: bytes) -> None:
+    def _keep(self, stuffed: bytes, has_dots: bool) -> None:
         # Added dots are no part of the size that EHLO offers (RFC 1870, 5).
-        unstuffed = stuffed.replace(b"\r\n.", b"\r\n")
+        unstuffed = stuffed.replace(b"\r\n.", b"\r\n") if has_dots else stuffed
+        start = max(-self.size, 0)
         self.size += len(unstuffed)
         if self.is_dropped:
             return
         # With bare CR and LF made CRLF, no later server can see another end in the message.
         lines = with_crlf(unstuffed)
         if self.is_oversize or not self._hold(len(lines)):
-            self.is_dropped, self._message = True, bytearray()
+            self.is_dropped, self._message = True, BytesIO()
         else:
-            self._message += lines
+            self._message.write(memoryview(lines)[start:])
 
 
-def encode_data(message: bytes) -> Iterator[bytes]:
-    """In blocks, up to the final dot. All of the message's lines end in CRLF."""
-    for start in range(0, len(message), BLOCK_BYTES):
-        block = message[start : start + BLOCK_BYTES].replace(b"\n.", b"\n..")
-        if block.startswith(b".") and (not start or message.startswith(b"\n", start - 1)):
-            block = b"." + block
-        yield block if start + BLOCK_BYTES < len(message) else block + b".\r\n"
+def encode_data(message: bytes, edit: Callable[[bytes], bytes] = bytes) -> Iterator[bytes]:
+    """In blocks, up to the final dot. All of the message's lines end in CRLF.
+
+    `edit` is given the first block, which has all of the header. So the rest is never copied whole.
+    """
+    end = BLOCK_BYTES if len(message) <= BLOCK_BYTES else first_empty_line(message) + BLOCK_BYTES
+    block, is_line_start = edit(message[:end]), True
+    while True:
+        stuffed = block.replace(b"\n.", b"\n..") if b"." in block else block
+        if is_line_start and block.startswith(b"."):
+            stuffed = b"." + stuffed
+        if end >= len(message):
+            break
+        yield stuffed
+        block, is_line_start = message[end : end + BLOCK_BYTES], block.endswith(b"\n")
+        end += BLOCK_BYTES
+    yield stuffed + b".\r\n"
+
+
+def _first_dot_line(data: bytes) -> int:
+    """Where a dot first follows an LF, or 0. A lone dot is found far faster: base64 has none."""
+    dot = data.find(b".", 1)
+    return data.find(b"\n.", dot - 1) + 1 if dot > 0 else 0

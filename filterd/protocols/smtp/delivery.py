@@ -31,21 +31,22 @@ async def deliver(
     message = data.take_message()
     obstacle = _obstacle(data, message, options, site.limits)
     filtered: Filtered | None = None
-    if not obstacle:
-        filtered = site.service.filter(message, envelope)
-        if filtered.refuse and options.may_refuse:
-            obstacle = "rejected", b"550 5.7.1 Message refused as spam"
     outcome: Outcome = "failed"
     text = "the connection was closed before the next server answered"
     replies: list[Reply] = []
     started = time.perf_counter()
     try:
+        if not obstacle:
+            filtered = await site.service.filter(message, envelope)
+            started = time.perf_counter()
+            if filtered.refuse and options.may_refuse:
+                obstacle = "rejected", b"550 5.7.1 Message refused as spam"
         if obstacle:
             await conversation.reset()
             same: Reply | None = Reply(int(obstacle[1][:3]), [obstacle[1]])
         elif filtered:
-            message = filtered.applied_to(message)
-            same = await conversation.relay.send_message(encode_data(message), count)
+            blocks = encode_data(message, filtered.applied_to)
+            same = await conversation.relay.send_message(blocks, count)
         for _ in range(count):
             replies.append(same or await conversation.relay.reply())
             if len(replies) < count:

@@ -95,7 +95,7 @@ class Relay(asyncio.Protocol):
         """`count` replies are then due, and must be taken before anything else is sent."""
         if not self.is_open:
             raise self._error
-        if not self.is_idle:
+        if self._due or self._replies:
             raise self.fail("has not answered all commands")
         self._due, self.is_settled = count, False
         self._transport.write(lines)
@@ -158,14 +158,14 @@ class Relay(asyncio.Protocol):
         if self._timer:
             self._timer.cancel()
 
-    async def _wait(self) -> None:
+    def _wait(self) -> asyncio.Future[None]:
         if not self.is_open:
             raise self._error
         self.last_used = time.monotonic()
         # One timer that puts itself off costs less than one for each command.
         self._timer = self._timer or self._loop.call_later(self._timeout, self._check_time)
         self._waiter = self._loop.create_future()
-        await self._waiter
+        return self._waiter
 
     def _wake(self) -> None:
         if self._waiter and not self._waiter.done():

@@ -1,15 +1,16 @@
 """SMTP replies (RFC 5321, 4.2). No I/O happens here."""
 
 import re
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 MAX_REPLY_BYTES = 64 * 1024
 
-_LINE = re.compile(rb"([2-5]\d\d)(?:([ -])[^\r\n]*)?\r?\n")
+# All lines have the first one's code. The second group is the last line, if it has come.
+_REPLY = re.compile(rb"(?=([2-5]\d\d))(?:\1-[^\r\n]*\r?\n)*(\1(?: [^\r\n]*)?\r?\n)?")
 
 
-@dataclass(frozen=True, slots=True)
-class Reply:
+class Reply(Struct, frozen=True):
     """`lines` are as they were sent, less their line ends."""
 
     code: int
@@ -28,14 +29,9 @@ class Reply:
 
 def parse_reply(data: bytes) -> tuple[Reply, bytes] | None:
     """Return the first reply and what follows it, or None while it is unfinished."""
-    lines, position = [], 0
-    while line := _LINE.match(data, position):
-        if not data.startswith(line[1]):
-            raise ValueError("a reply with two codes")
-        lines.append(line[0].rstrip(b"\r\n"))
-        position = line.end()
-        if line[2] != b"-":
-            return Reply(int(line[1]), lines), data[position:]
-    if b"\n" in data[position:] or len(data) > MAX_REPLY_BYTES:
+    found = _REPLY.match(data)
+    if found and found[2]:
+        return Reply(int(found[1]), found[0].splitlines()), data[found.end() :]
+    if b"\n" in data[found.end() if found else 0 :] or len(data) > MAX_REPLY_BYTES:
         raise ValueError("something that is not an SMTP reply")
     return None

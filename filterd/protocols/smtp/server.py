@@ -5,7 +5,7 @@ import logging
 import re
 from collections.abc import Awaitable, Callable
 
-from filterd.protocols.session import Ending, LineTooLongError, Session, Site
+from filterd.protocols.session import Ending, Session, Site
 from filterd.protocols.smtp.conversation import Conversation
 from filterd.protocols.smtp.data import DataReader
 from filterd.protocols.smtp.delivery import deliver, too_large
@@ -46,7 +46,7 @@ class ProxySession(Session):
         self._options, self._pool = options, pool
         self._origin: Origin | None = None
         self._conversation = Conversation(options, pool, None)
-        self._unsent: list[bytes] = []
+        self._unsent = b""
         # Since the last message.
         self._errors = 0
         self._verbs_used: set[bytes] = set()
@@ -76,16 +76,17 @@ class ProxySession(Session):
             self._say(self._greeting())
             while not self._is_leaving:
                 # Replies to pipelined commands go together, but never wait for the next server.
-                if not (self._conversation.has_reply or self.received.startswith(b"DATA\r\n")):
-                    await self._flush()
+                received = self.received
+                if not (received and (self._conversation.has_reply or received[:6] == b"DATA\r\n")):
+                    self._flush()
                 self._say(await self._obey_next_command())
-                self.is_busy = self._conversation.in_transaction
+                self.is_busy = self._conversation.sender is not None
         except RelayError as error:
             self.service.report_relay_fault(str(error))
             self._say(b"421 " + _UNAVAILABLE)
         finally:
             self._conversation.close()
-        await self._flush()
+        await self.send(self._unsent)
 
     def tick(self, now: float) -> None:
         super().tick(now)
@@ -96,10 +97,13 @@ class ProxySession(Session):
             log.warning("hung up on %s because of max_errors", self.client)
             return b"421 4.7.0 Too many wrong or useless commands for filterd's max_errors"
         self._errors += 1  # Until the command proves useful.
-        try:
-            line = (await self.read_line(self._options.max_command_bytes)).strip(b" \t\r\n")
-        except LineTooLongError:
-            return await self._skip_long_line()
+        limit = self._options.max_command_bytes
+        while self.is_congested or not (end := self.received.find(b"\n", 0, limit) + 1):
+            if len(self.received) >= limit and not self.is_congested:
+                return await self._skip_long_line()
+            await self.receive_more()
+        line = bytes(self.received[:end]).strip(b" \t\r\n")
+        del self.received[:end]
         if b"\r" in line or b"\0" in line:
             return b"451 4.5.2 A CR or NUL in a command cannot be passed on"
         verb, *rest = line.split(None, 1) or [b""]
@@ -181,7 +185,7 @@ class ProxySession(Session):
         if argument:
             return b"501 5.5.4 Syntax: DATA"
         self._say(b"354 End data with <CR><LF>.<CR><LF>")
-        await self._flush()
+        self._flush()
         data = DataReader(options.max_message_bytes, self.hold)
         while (following := data.feed(await self.read_block())) is None:
             if data.is_dropped:
@@ -232,14 +236,14 @@ class ProxySession(Session):
     async def _skip_long_line(self) -> bytes:
         status = b"500 5.5.2" if self._options.may_refuse else b"451 4.5.2"
         self._say(status + b" Command longer than filterd's max_command_bytes")
-        await self._flush()
+        self._flush()
         skipped = 0
         while (end := self.received.find(b"\n")) < 0:
-            skipped += len(self.take(len(self.received)))
+            skipped += len(await self.read_block())
             if skipped > MAX_SKIPPED_BYTES:
                 return b"421 4.5.2 That command has no end"
             await self.receive_more()
-        self.take(end + 1)
+        del self.received[: end + 1]
         return b""
 
     async def _read_proxy_header(self) -> None:
@@ -251,7 +255,7 @@ class ProxySession(Session):
             await self.send(b"421 4.5.0 Your address must send a PROXY header first\r\n")
             raise EOFError from None
         origin, length = header
-        self.take(length)
+        del self.received[:length]
         # The balancer's own address will do for a health check, but the next server may trust it.
         self._is_anonymous = origin is None
         if origin:
@@ -268,7 +272,7 @@ class ProxySession(Session):
 
     def _say(self, reply: bytes) -> None:
         if reply:
-            self._unsent.append(reply + b"\r\n")
+            self._unsent += reply + b"\r\n"
             self._is_leaving = self._is_leaving or reply.startswith((b"221", b"421"))
 
     def _answer(self, reply: Reply) -> None:
@@ -277,10 +281,10 @@ class ProxySession(Session):
         if not self.transport.is_closing():
             self.transport.write(bytes(reply) + b"\r\n")
 
-    async def _flush(self) -> None:
+    def _flush(self) -> None:
         if self._unsent:
-            replies, self._unsent = b"".join(self._unsent), []
-            await self.send(replies)
+            self.write(self._unsent)
+            self._unsent = b""
 
 
 def _declared_size(argument: bytes) -> int:

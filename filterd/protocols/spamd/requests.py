@@ -57,7 +57,7 @@ class RequestReader:
     def has_begun(self) -> bool:
         return bool(self._method or self._buffer)
 
-    def feed(self, block: bytes) -> Request | None:
+    def feed(self, block: bytes | bytearray) -> Request | None:
         """An empty block says that the client has sent all."""
         self._take_memory(len(block))
         self._buffer += block
@@ -73,7 +73,7 @@ class RequestReader:
             return None
         return Request(self._method, self._version, self._headers, self._message())
 
-    def _read_head(self, block: bytes) -> None:
+    def _read_head(self, block: bytes | bytearray) -> None:
         buffer = self._buffer
         if not block and buffer:
             buffer += b"\n"

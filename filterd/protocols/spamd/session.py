@@ -46,7 +46,7 @@ class SpamdSession(Session):
             del reader
             await self._read_to_the_end()
 
-    async def _next_block(self) -> bytes:
+    async def _next_block(self) -> bytes | bytearray:
         try:
             return await self.read_block()
         except EOFError:
@@ -72,7 +72,7 @@ class SpamdSession(Session):
         # The protocol has no envelope, but clients can put the recipients in User.
         recipients = request.headers.get("user", "").replace(",", " ").split()
         envelope = Envelope(self.client, "", recipients)
-        filtered = self.service.filter(request.message, envelope)
+        filtered = await self.service.filter(request.message, envelope)
         size = len(request.message)
         self.service.report(Delivery("spamd", envelope, size, "accepted", request.method, filtered))
         return verdict_reply(request, filtered)
