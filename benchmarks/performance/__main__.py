@@ -1,11 +1,13 @@
 """Measure what filterd costs, and print the tables of docs/performance.md or write them into it."""
 
 import argparse
+import compileall
 import signal
 import sys
 import tempfile
 import time
 from contextlib import ExitStack
+from importlib import import_module
 from pathlib import Path
 
 from benchmarks.page import show_table
@@ -40,6 +42,9 @@ def main() -> None:
     if arguments.peers:
         leave_the_network()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the servers are stopped.
+    for package in ("filterd", "filterd_training"):
+        # As pip does. With PYTHONDONTWRITEBYTECODE, a checkout is otherwise compiled at each start.
+        compileall.compile_dir(import_module(package).__path__[0], quiet=2)
     show_table("machine", machine.describe(arguments.peers), page)
     with tempfile.TemporaryDirectory() as folder, ExitStack() as servers:
         trial = Trial(

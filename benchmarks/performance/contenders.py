@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple
 
 from benchmarks.daemon import Daemon, running_filterd, running_sink
@@ -41,10 +40,12 @@ class Contender:
     thinning: int = 1
 
 
-def filterd(trial: Trial, name: str, protocol: str, singly: bool = False) -> Contender:
+def filterd(
+    trial: Trial, name: str, protocol: str, singly: bool = False, reports: int = 0
+) -> Contender:
     @contextmanager
     def start(messages: int) -> Iterator[Target]:
-        with fresh_filterd(trial, messages, protocol) as daemon:
+        with fresh_filterd(trial, messages, protocol, reports=reports) as daemon:
             yield Target([daemon.pid], daemon.port)
 
     client = BY_PROTOCOL[protocol]
@@ -69,12 +70,12 @@ def floor(trial: Trial) -> Contender:
 
 @contextmanager
 def fresh_filterd(
-    trial: Trial, messages: int, protocol: str = "smtp", workers: int = 1
+    trial: Trial, messages: int, protocol: str = "smtp", workers: int = 1, reports: int = 0
 ) -> Iterator[Daemon]:
     """It has seen only some training mail, so no cache of its own knows what is to come."""
-    state = trial.new_state()
-    start = partial(running_filterd, state.parent, protocol=protocol, workers=workers)
-    with start("--state", state) as daemon:
+    state = trial.new_state(reports)
+    flags = ["--state", state]
+    with running_filterd(state.parent, *flags, protocol=protocol, workers=workers) as daemon:
         client, warm_up = BY_PROTOCOL[protocol], as_sent(trial.corpora.train[:_WARM_UP_MESSAGES])
         send_all(client, daemon.port, list(map(client.encode, warm_up)))
         expected = len(warm_up) + messages

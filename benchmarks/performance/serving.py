@@ -39,6 +39,7 @@ def _field(trial: Trial) -> list[Contender]:
     return [
         contenders.filterd(trial, _REUSED, "smtp"),
         contenders.filterd(trial, _SINGLY, "smtp", singly=True),
+        contenders.filterd(trial, "filterd, SMTP, 100 reports in force", "smtp", reports=50),
         contenders.filterd(trial, "filterd, milter", "milter"),
         contenders.filterd(trial, "filterd, spamd, a connection a message", "spamd"),
         *([contenders.rspamd(trial, _RULES)] if trial.peers else []),

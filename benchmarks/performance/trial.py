@@ -38,9 +38,13 @@ class Trial:
             path.chmod(0o755)
         return folder
 
-    def new_state(self) -> Path:
-        """With the default model of the training mail, and nothing else."""
-        return Path(shutil.copytree(self._state, self.new_folder() / "state", symlinks=True))
+    def new_state(self, reports: int = 0) -> Path:
+        """With the default model of the training mail, and so many reports of each label."""
+        state = Path(shutil.copytree(self._state, self.new_folder() / "state", symlinks=True))
+        for label in LABELS if reports else ():
+            paths = labelled(self.corpora.train, label)[-reports:]
+            run([FILTERD, "learn", f"--{label}", "--state", state, *paths])
+        return state
 
     @cached_property
     def _state(self) -> Path:

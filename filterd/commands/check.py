@@ -7,5 +7,6 @@ from filterd.commands.judging import judge_inputs
 
 
 def run(arguments: Namespace) -> None:
-    for judged in judge_inputs(arguments):
-        print(json.dumps(judged.figures()) if arguments.json else judged.line())
+    for batch in judge_inputs(arguments):
+        lines = [json.dumps(one.figures()) if arguments.json else one.line() for one in batch]
+        print("".join(f"{line}\n" for line in lines), end="")

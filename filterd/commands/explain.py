@@ -3,6 +3,7 @@
 import json
 from argparse import Namespace
 from dataclasses import asdict
+from itertools import chain
 
 from filterd.commands.judging import Judged, judge_inputs
 from filterd.model.explanation import Reason, explain
@@ -12,7 +13,7 @@ _TEXT_CHARACTERS = 90
 
 
 def run(arguments: Namespace) -> None:
-    for judged in judge_inputs(arguments):
+    for judged in chain.from_iterable(judge_inputs(arguments)):
         reasons = _reasons(judged)
         if arguments.json:
             print(json.dumps({**judged.figures(), "reasons": list(map(asdict, reasons))}))

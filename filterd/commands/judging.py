@@ -1,12 +1,14 @@
 """What `check` and `explain` share: the messages, and the daemon's verdict on each."""
 
+import gc
 from argparse import Namespace
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from itertools import chain
 
+from msgspec import Struct
+
+from filterd.batches import batches
 from filterd.commands.inputs import note, read_inputs
-from filterd.errors import FilterdError
 from filterd.feedback.overlay import Entry, load_overlay
 from filterd.mailboxes.stored import Stored
 from filterd.message.reader import Message, read_message, text_as_message
@@ -19,12 +21,11 @@ from filterd.server.settings import load_settings
 from filterd.state import State
 from filterd.text import printable
 
-_BATCH_MESSAGES = 32
-_BATCH_BYTES = 1024 * 1024
+# Reading leaves next to no cycles, so by default the collector would search each batch in vain.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
-@dataclass(frozen=True, slots=True)
-class Judged:
+class Judged(Struct, frozen=True):
     """The model's `own` verdict becomes `reported` by an overlay's `entry`, then the `ruling`."""
 
     origin: str
@@ -45,35 +46,22 @@ class Judged:
         return f"{verdict.label:4} {verdict.rounded_score:6.1f}  {printable(self.origin)}"
 
 
-def judge_inputs(arguments: Namespace) -> Iterator[Judged]:
+def judge_inputs(arguments: Namespace) -> Iterator[list[Judged]]:
+    """In batches: taking messages through each step together saves a fifth of the time."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     settings = load_settings(vars(arguments))
     model = load_model(settings.model or State(settings.state).model_in_force())
     overlay = load_overlay(State(settings.state).overlay_with(settings.model))
     rules = Policy(settings).actions(arguments.recipient).rules
     texts = [] if arguments.text is None else [Stored("--text", text_as_message(arguments.text))]
     files = read_inputs(arguments.paths) if arguments.paths or not texts else []
-    for batch in _batches(chain(texts, files)):
+    for batch in batches(chain(texts, files), lambda stored: stored.raw):
         messages = [read_message(stored.raw) for stored in batch]
+        judged = []
         for stored, message, own in zip(batch, messages, model.judge_all(messages), strict=True):
             reported, entry = overlay.apply(message, own)
             ruling = mildest_ruling(rules, reported, message.headers)
-            yield Judged(stored.origin, message, model, own, entry, reported, ruling)
+            judged.append(Judged(stored.origin, message, model, own, entry, reported, ruling))
+        yield judged
     if model.learner == STARTER_LEARNER and not arguments.json:
         note("scored with the starter model. Train your own with filterd-train fit.")
-
-
-def _batches(inputs: Iterable[Stored]) -> Iterator[list[Stored]]:
-    """Taking messages through each step together saves a fifth of the time."""
-    batch: list[Stored] = []
-    size = 0
-    try:
-        for stored in inputs:
-            batch.append(stored)
-            size += len(stored.raw)
-            if len(batch) == _BATCH_MESSAGES or size >= _BATCH_BYTES:
-                yield batch
-                batch, size = [], 0
-    except (FilterdError, OSError):
-        yield batch  # What was read before the fault is still reported.
-        raise
-    yield batch

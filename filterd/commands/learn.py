@@ -8,6 +8,7 @@ from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
+from filterd.batches import batches
 from filterd.commands.inputs import note, read_inputs
 from filterd.commands.label_flags import named_reporter
 from filterd.errors import FilterdError
@@ -88,7 +89,7 @@ def _unwrapped(messages: Iterable[Stored]) -> Iterator[Stored]:
 
 def _record(reports: Iterator[tuple[str, Report]], root: Path) -> Outcomes:
     from filterd.feedback.publishing import publish_overlay
-    from filterd.feedback.recording import record_report
+    from filterd.feedback.recording import record_labels
     from filterd.feedback.store import open_store
 
     state, first = State(root), next(reports)
@@ -102,8 +103,9 @@ def _record(reports: Iterator[tuple[str, Report]], root: Path) -> Outcomes:
     keyring = state.keyring()
     with open_store(state.labels) as store:
         try:
-            for origin, report in chain([first], reports):
-                yield origin, record_report(store, report, keyring)
+            for batch in batches(chain([first], reports), lambda named: named[1].raw):
+                outcomes = record_labels(store, [report for _, report in batch], keyring)
+                yield from zip((origin for origin, _ in batch), outcomes, strict=True)
         finally:
             publish_overlay(store, state.overlay)
     if is_new:

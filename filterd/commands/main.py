@@ -1,5 +1,6 @@
 """The `filterd` command line. Only the chosen subcommand's module is imported."""
 
+import gc
 import os
 from argparse import ArgumentParser
 from importlib import import_module
@@ -20,8 +21,13 @@ def main() -> None:
 
 
 def _dispatch() -> None:
+    # What imports make lives to the end. The collector need not search it now, later or at exit.
+    gc.disable()
     arguments = _parser().parse_args()
-    import_module(f"filterd.commands.{arguments.command}").run(arguments)
+    command = import_module(f"filterd.commands.{arguments.command}")
+    gc.freeze()
+    gc.enable()
+    command.run(arguments)
 
 
 def _parser() -> ArgumentParser:

@@ -1,21 +1,39 @@
 """Put a report in the store, and say what came of it."""
 
 import time
+from collections.abc import Sequence
 
+from filterd.feedback.database import writing
 from filterd.feedback.forgetting import withdraw
 from filterd.feedback.keys import Keyring
-from filterd.feedback.labels import label_message, reporter_name
+from filterd.feedback.labels import Label, label_message, reporter_name
 from filterd.feedback.report import Report
 from filterd.feedback.store import LabelStore
 
 
 def record_report(store: LabelStore, report: Report, keyring: Keyring) -> str:
-    label = label_message(report.raw, report.actual, reporter_name(report.reporter), keyring)
-    if report.actual == "forget":
-        had_said = withdraw(store, label.message_key, label.reporter)
-        return "withdrawn" if had_said else "nothing to withdraw"
-    now = time.time()
-    agreed = store.record(label, min(report.at or now, now))
+    if report.actual != "forget":
+        return record_labels(store, [report], keyring)[0]
+    label = _label(report, keyring)
+    had_said = withdraw(store, label.message_key, label.reporter)
+    return "withdrawn" if had_said else "nothing to withdraw"
+
+
+def record_labels(store: LabelStore, reports: Sequence[Report], keyring: Keyring) -> list[str]:
+    """Reports of ham or spam, in one transaction: each of those waits for the disk."""
+    labels, now = [_label(report, keyring) for report in reports], time.time()
+    with writing(store.database):
+        return [
+            _outcome(label, store.cast(label, min(report.at or now, now)))
+            for report, label in zip(reports, labels, strict=True)
+        ]
+
+
+def _label(report: Report, keyring: Keyring) -> Label:
+    return label_message(report.raw, report.actual, reporter_name(report.reporter), keyring)
+
+
+def _outcome(label: Label, agreed: str) -> str:
     recorded = f"recorded as {label.actual}"
     if agreed != label.actual:
         recorded += f", but by all reports it is {agreed}"

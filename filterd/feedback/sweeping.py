@@ -2,9 +2,10 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
+from filterd.batches import batches
 from filterd.feedback.database import writing
 from filterd.feedback.forgetting import forgotten_at
 from filterd.feedback.keys import Keyring
@@ -15,8 +16,6 @@ from filterd.message.reader import read_header
 from filterd.message.stamping import SHADOW_NAMES
 
 LAST_SWEEP = "last sweep"
-# Reports wait for one batch at most.
-_BATCH_MESSAGES, _BATCH_BYTES = 200, 2 * 1024 * 1024
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,8 +31,19 @@ class Sighting:
 
 def sweep(store: LabelStore, sightings: Iterable[Sighting], keyring: Keyring) -> Counter[str]:
     """Return how many messages there were of each outcome."""
-    outcomes, size = Counter[str](), 0
-    batch: list[tuple[Label, float]] = []
+    outcomes = Counter[str]()
+    # Reports wait for one batch at most.
+    for batch in batches(_news(store, sightings, keyring, outcomes), lambda new: new[0].raw):
+        with writing(store.database):
+            for label, at in batch:
+                store.cast(label, at)
+    store.note_time(LAST_SWEEP, int(time.time()))
+    return outcomes
+
+
+def _news(
+    store: LabelStore, sightings: Iterable[Sighting], keyring: Keyring, outcomes: Counter[str]
+) -> Iterator[tuple[Label, float]]:
     for sighting in sightings:
         # The empty name is the operator's.
         user = reporter_name(sighting.user or "unnamed")
@@ -46,14 +56,7 @@ def sweep(store: LabelStore, sightings: Iterable[Sighting], keyring: Keyring) ->
             continue
         outcomes[label.actual if is_confirmed else "unconfirmed"] += 1
         outcomes["unstamped"] += label.stamp is None
-        batch.append((label, at))
-        size += len(label.raw)
-        if len(batch) >= _BATCH_MESSAGES or size >= _BATCH_BYTES:
-            _write(store, batch)
-            batch, size = [], 0
-    _write(store, batch)
-    store.note_time(LAST_SWEEP, int(time.time()))
-    return outcomes
+        yield label, at
 
 
 def _is_confirmed(store: LabelStore, sighting: Sighting, label: Label) -> bool:
@@ -80,9 +83,3 @@ def _reason_to_pass(store: LabelStore, label: Label, at: float) -> str | None:
     if label.stamp and at < store.time_of(EXPIRED_BEFORE) and not store.votes(key):
         return "old"
     return None
-
-
-def _write(store: LabelStore, batch: list[tuple[Label, float]]) -> None:
-    with writing(store.database):
-        for label, at in batch:
-            store.cast(label, at)

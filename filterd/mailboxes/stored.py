@@ -1,13 +1,12 @@
 """What every mailbox reader yields."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 # The most that the daemon takes by default. Only a message's first part is ever scored.
 MAX_STORED_BYTES = 100 * 1024 * 1024
 
 
-@dataclass(frozen=True, slots=True)
-class Stored:
+class Stored(Struct, frozen=True):
     """A message, where it was found, and when it came if the mailbox says so."""
 
     origin: str
@@ -15,8 +14,7 @@ class Stored:
     received: int | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Skipped:
+class Skipped(Struct, frozen=True):
     """Something that was passed over, and why."""
 
     origin: str

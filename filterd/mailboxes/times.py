@@ -1,7 +1,6 @@
 """When a message was received, in seconds since 1970. Never its Date: a sender writes that."""
 
 import re
-from email.utils import mktime_tz, parsedate_tz
 
 from filterd.message.headers import Headers
 
@@ -31,6 +30,8 @@ def time_in_internal_date(written: bytes) -> int | None:
 
 
 def _parse(written: bytes) -> int | None:
+    from email.utils import mktime_tz, parsedate_tz  # Slow to import, and often not needed.
+
     try:
         date = parsedate_tz(written.decode("latin-1"))
         seconds = mktime_tz((*date[:9], date[9] or 0)) if date else 0

@@ -9,13 +9,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
+from msgspec import Struct
+
 from filterd.mailboxes.compression import read_blocks
 
-_NUMBER = re.compile(r"\d+")
+_NUMBER = re.compile(r"(\d+)")
 
 
-@dataclass(frozen=True, slots=True)
-class OnDisk:
+class OnDisk(Struct, frozen=True):
     origin: str
     name: str
     is_folder: bool
@@ -25,7 +26,8 @@ class OnDisk:
     @classmethod
     def at(cls, path: Path) -> "OnDisk":
         """A path that the user named is read whatever it is: it may be a pipe."""
-        return cls(str(path), path.absolute().name, path.is_dir(), not path.is_dir())
+        is_folder = path.is_dir()
+        return cls(str(path), path.name or path.absolute().name, is_folder, not is_folder)
 
     @property
     def identity(self) -> str:
@@ -106,4 +108,6 @@ def natural_order(node: Node) -> tuple[str, str]:
 
 
 def natural_key(name: str) -> tuple[str, str]:
-    return _NUMBER.sub(lambda number: number[0].zfill(20), name), name
+    pieces = _NUMBER.split(name)
+    pieces[1::2] = [number.zfill(20) for number in pieces[1::2]]
+    return "".join(pieces), name
