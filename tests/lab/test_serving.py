@@ -16,8 +16,8 @@ from filterd.state import State
 from filterd_training.corpus import Corpus
 from filterd_training.lab.candidates import margins, train
 from filterd_training.lab.recipes import load_recipe
-from filterd_training.lab.serving import fit_like
 from filterd_training.learners import BLENDED, LEARNERS
+from filterd_training.method import Method
 from tests.support.programs import SAMPLES, check, running_daemon, wait_until
 
 WITHOUT_NLTK = (
@@ -106,7 +106,7 @@ def test_a_stemming_model_brings_no_training_library_into_the_daemon(fitted):
 )
 def test_a_model_holds_all_that_it_takes_to_train_it_again(candidate, fitted, mail):
     model = load_model(fitted(*candidate))
-    again = fit_like(model.description, Corpus(mail))
+    again = Method.like(model.description).fit(Corpus(mail))
     assert encode_model(again.description, again.table)[0] == model.id
 
 

@@ -127,7 +127,7 @@ def test_a_sample_is_bounded_recent_fair_and_steady():
 
     def drawn(listed):
         census = Census([Shelf("", lambda: iter(listed))])
-        return {offer.key for _shelf, offer, _stored in census.draw(1000)}
+        return {offer.key for _shelf, offer in census.draw(1000)}
 
     ham = offers("new", 5000, False) + offers("old", 5000, False, YEAR)
     ham += offers("reported", 20, False, reported=True)

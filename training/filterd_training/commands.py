@@ -13,14 +13,15 @@ from filterd.model.verdict import THRESHOLD
 from filterd.server.settings import load_settings
 from filterd.state import State
 from filterd_training import report
-from filterd_training.corpus import in_time_order, without_duplicates
+from filterd_training.corpus import without_duplicates
 from filterd_training.evaluation import score_all, tally, worst_mistakes
 from filterd_training.figures import measure
-from filterd_training.lab.recipes import load_recipe
-from filterd_training.lab.serving import fit_recipe, require_servable
+from filterd_training.lab.recipes import load_recipe, require_servable
+from filterd_training.method import Method
 from filterd_training.outputs import read_mail, require_writable, show
 from filterd_training.retraining.lessons import lessons_of
-from filterd_training.retraining.versions import activate_fitted
+from filterd_training.retraining.reuse import Standing
+from filterd_training.retraining.versions import Record, activate_fitted
 from filterd_training.sources.collecting import shown_survey
 from filterd_training.sources.named import sources_from
 
@@ -38,18 +39,20 @@ def run_fit(arguments: Namespace) -> None:
     elif not arguments.dry_run:
         state.prepare()
     sources = sources_from(arguments, settings)
-    with shown_survey(sources, show) as found:
+    method = Method(recipe, arguments.learner, settings.max_false_positive_rate)
+    with shown_survey(sources, show, None if arguments.out else state.features) as found:
         if arguments.dry_run:
             return
-        offered = in_time_order(found.corpus())
+        offered = method.read(found, arguments.scheduler, show)
     corpus = without_duplicates(offered)
-    fitted = fit_recipe(corpus, recipe, arguments.learner, settings.max_false_positive_rate)
+    fitted = method.fit(corpus)
     model_id, content = encode_model(fitted.description, fitted.table)
     if arguments.out:
         write_atomically(arguments.out, content)
         place = f"is saved as {arguments.out}"
     else:
-        activate_fitted(state, model_id, content, sources, lessons_of(offered, corpus, fitted))
+        lessons, standing = lessons_of(offered, corpus, fitted), Standing.afresh(fitted)
+        activate_fitted(state, model_id, content, Record("fit", sources, lessons, standing))
         place = f"is now active in {state.root}"
     show(
         *report.sources("Learnt from", corpus),

@@ -1,21 +1,25 @@
 """Gather labelled mail from the paths that the user named."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from filterd.errors import FilterdError
 from filterd.feedback.labels import LABELS
-from filterd.feedback.stamp import content_digest
-from filterd.feedback.unwrapping import unwrap
 from filterd.mailboxes.paths import only_mail, read_path
 from filterd.mailboxes.stored import Skipped, Stored
 from filterd.mailboxes.tables import AS_FOUND, Layout, read_table
-from filterd.mailboxes.times import time_in_header
 from filterd.mailboxes.tree import OnDisk, is_maildir
-from filterd.message.reader import Message, read_message
+from filterd.message.reader import Message
+from filterd.model.features import STAGE_BITS, Features, extract
+from filterd.model.recipe import Recipe
+from filterd.model.scoring import Model
+from filterd.model.verdict import GTUBE_SCORE
+from filterd_training.gist import Gist, Unparsed, parse
 from filterd_training.progress import track
 
 CONTRADICTED = "labelled both ham and spam"
@@ -27,26 +31,47 @@ Found = tuple[bool, Stored] | Skipped
 class Example:
     """An unconfirmed one trains, but never enters a threshold, a validation or a promotion.
 
-    `digest` is alike for every stored copy. With no `reporters`, the label is the operator's.
-    `reported` is whether somebody gave it on purpose, and did not just leave the message lying.
+    With no `reporters`, the label is the operator's. `reported` is whether somebody gave it on
+    purpose, and did not just leave the message lying. `kept` is the whole message, or else the
+    recipe that gave the gist's features.
     """
 
     source: str
     origin: str
     spam: bool
-    message: Message
+    gist: Gist
+    kept: Message | Recipe
     weight: float = 1.0
     confirmed: bool = True
     received: int | None = None
-    digest: str = ""
     reporters: tuple[str, ...] = ()
     reported: bool = False
 
     @property
-    def content(self) -> Hashable:
-        """Alike for duplicates."""
-        message = self.message
-        return message.subject, message.text or message.body, tuple(message.attachments)
+    def message(self) -> Message:
+        assert isinstance(self.kept, Message)
+        return self.kept
+
+    @property
+    def has_signals(self) -> bool:
+        return isinstance(self.kept, Message) or bool(self.kept.signals)
+
+    def features(self, recipe: Recipe) -> Features:
+        """Without the whole message, the recipe must be the gist's, but perhaps for signals."""
+        if isinstance(self.kept, Message):
+            return extract(self.kept, recipe)
+        features = np.frombuffer(self.gist.features, np.uint32)
+        if self.kept.signals and not recipe.signals:
+            return features[features < recipe.rows << STAGE_BITS]
+        return features
+
+    def score(self, model: Model) -> float:
+        if self.gist.is_gtube:
+            return GTUBE_SCORE
+        description = model.description
+        return description.calibration.verdict(
+            model.margin(self.features(description.recipe))
+        ).score
 
     @property
     def label(self) -> str:
@@ -59,7 +84,7 @@ class Corpus:
     skipped: list[Skipped] = field(default_factory=list)
 
     def count(self, label: str) -> int:
-        return sum(example.label == label for example in self.examples)
+        return [example.spam for example in self.examples].count(label == "spam")
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +94,7 @@ class NamedPath:
     path: Path
     wanted: str
     read: Callable[[], Iterator[Found]]
+    exclude: Collection[Path] = ()
 
     def is_empty(self, skipped: list[Skipped]) -> FilterdError:
         cause = _why_empty(self.path, skipped)
@@ -96,22 +122,14 @@ def named_paths(
     # Junk often lies inside the folder of good mail.
     named = {path.resolve() for path, _spam in folders}
     return [
-        NamedPath(path, LABELS[is_spam], partial(_read_folder, path, is_spam, named))
+        NamedPath(path, LABELS[is_spam], partial(_read_folder, path, is_spam, named), named)
         for path, is_spam in folders
     ] + [NamedPath(path, "mail", partial(read_table, path, layout)) for path in tables]
 
 
-def read_example(source: str, stored: Stored, spam: bool, as_it_is: bool = False) -> Example:
-    """SpamAssassin's report wrapper is taken off, unless `as_it_is`: it is never on the wire."""
-    message = read_message(stored.raw)
-    digest = content_digest(message.headers, message.body)
-    received = time_in_header(message.headers) or stored.received
-    is_wrapped = not as_it_is and b"x-spam-type=original" in message.body
-    if is_wrapped and len(inner := unwrap(stored.raw)) == 1:
-        message = read_message(inner[0])
-    if message.text:
-        message = replace(message, body=b"")  # Attachments would fill the memory.
-    return Example(source, stored.origin, spam, message, received=received, digest=digest)
+def read_example(source: str, stored: Stored, spam: bool) -> Example:
+    gist, message = parse(Unparsed(stored))
+    return Example(source, stored.origin, spam, gist, message, received=gist.received)
 
 
 def in_time_order(corpus: Corpus) -> Corpus:
@@ -131,9 +149,12 @@ def without_duplicates(corpus: Corpus) -> Corpus:
     """
     copies: dict[object, list[Example]] = {}
     for example in corpus.examples:
-        copies.setdefault(example.content, []).append(example)
+        copies.setdefault(example.gist.content, []).append(example)
     kept = Corpus([], list(corpus.skipped))
     for group in copies.values():
+        if len(group) == 1:
+            kept.examples.append(group[0])
+            continue
         first, *others = sorted(group, key=_rank, reverse=True)
         if any(other.spam != first.spam and _rank(other) == _rank(first) for other in others):
             reason, others = CONTRADICTED, [first, *others]

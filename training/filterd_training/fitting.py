@@ -1,22 +1,23 @@
 """Fit a model to a corpus, and validate it on the way."""
 
+import dataclasses
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 
 import numpy as np
-from msgspec import Struct
 from msgspec.structs import replace
 
 from filterd.errors import FilterdError
 from filterd.feedback.labels import LABELS
-from filterd.model.features import STAGE_BITS, Features, extract
+from filterd.model.features import STAGE_BITS, Features
 from filterd.model.file import load_model
 from filterd.model.recipe import DEFAULT_RECIPE, Recipe
 from filterd.model.scoring import Description, Model, Table
 from filterd.model.verdict import Calibration
 from filterd.rate import DEFAULT_BUDGET
 from filterd_training.arrays import Floats, Labels, Singles
+from filterd_training.blending import Blend, Earlier
 from filterd_training.calibration import (
     calibrate,
     choose_threshold,
@@ -44,7 +45,7 @@ MOST_PULL = 0.25
 SIGNALS_FADE_AT = 100
 SIGNALS_SHARE = 0.7
 # With more mail or a smaller share, they are not worth the time that they add to every message.
-_SIGNALS_END_AT, _LEAST_SIGNALS_SHARE = 500, 0.05
+SIGNALS_END_AT, _LEAST_SIGNALS_SHARE = 500, 0.05
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,8 @@ class Fitted:
     validation: Evaluation
     unseen_scores: Floats
     mislabelled: list[Example]
+    blend: Blend | None = None
+    pulls: Floats | None = None
 
 
 @dataclass(frozen=True)
@@ -67,50 +70,41 @@ class _Round:
     biases: Floats
 
 
-class Blend(Struct, frozen=True):
-    """A blended margin is `factors @ margins + offset`, with the starter's margin last."""
-
-    shares: dict[str, float]
-    factors: list[float]
-    offset: float
-
-
 def fit(
     corpus: Corpus,
     learner: str,
     max_false_positive_rate: float = DEFAULT_BUDGET,
     trusted_authserv_id: str | None = None,
+    earlier: Earlier | None = None,
 ) -> Fitted:
-    """The corpus is in time order and free of duplicates."""
+    """The corpus is in time order and free of duplicates. `earlier` stands in for validation."""
     require_both_classes(corpus)
     examples, starter = corpus.examples, load_model()
     spam, timeline = np.array([example.spam for example in examples]), make_timeline(examples)
-    signals_share = _signals_share(spam)
-    signals = starter.description.recipe.signals if signals_share else ()
-    recipe = replace(DEFAULT_RECIPE, signals=signals, trusted_authserv_id=trusted_authserv_id)
-    features = [extract(each.message, recipe) for each in track(examples, "Extracting features")]
+    signals_share = _signals_share(spam) * examples[0].has_signals
+    recipe = blend_recipe(trusted_authserv_id, bool(signals_share))
+    features = [example.features(recipe) for example in track(examples, "Extracting features")]
     presence = Presence(features, spam, recipe)
-    members = members_for(learner, any(b"from" in each.message.headers for each in examples))
-    margins, pulls = np.zeros((len(spam), len(members) + 1)), np.zeros((len(spam), len(members)))
-    points = starter.table.real[: len(signals)] / starter.description.calibration.threshold
-    if signals:
-        margins[:, -1] = [points[_fired(each, recipe)].sum() for each in features]
-    rounds = []
-    # The last round leaves nothing out, and so gives the model itself.
-    for fold in track(range(timeline.folds.max() + 2), "Training and validating"):
-        unseen = timeline.folds == fold
-        learnt, found = _learn(presence, members, timeline, ~unseen, pulls)
-        rounds.append(learnt)
-        margins[unseen, :-1] = found[unseen]
-    judged = timeline.folds != UNVALIDATED
-    blend = _blend(members, margins[judged], spam[judged], timeline.weights[judged], signals_share)
-    unseen_margins = np.full(len(spam), np.nan)
-    for fold, learnt in enumerate(rounds):
-        model = _fold(learner, recipe, learnt, blend, points)
-        for row in np.flatnonzero(timeline.folds == fold).tolist():
-            unseen_margins[row] = model.margin(features[row])
-    model, budget = _without_unused_signals(model), max_false_positive_rate
-    return finish(model, corpus, timeline, unseen_margins, budget, lowest_for_blend)
+    members = members_for(learner, any(example.gist.has_sender for example in examples))
+    points = starter.table.real[: len(recipe.signals)] / starter.description.calibration.threshold
+    if earlier and _fits(earlier.blend, members, recipe):
+        blend, unseen_margins, pulls = earlier.blend, earlier.margins, earlier.pulls.copy()
+        timeline.folds[np.isnan(unseen_margins)] = UNVALIDATED
+    else:
+        pulls = np.zeros((len(spam), len(members)))
+        blend, unseen_margins = _validate(
+            learner, features, presence, members, timeline, points, signals_share, pulls
+        )
+    learnt, _margins = _learn(presence, members, timeline, np.ones(len(spam), bool), pulls)
+    model = _without_unused_signals(_fold(learner, recipe, learnt, blend, points))
+    budget = max_false_positive_rate
+    fitted = finish(model, corpus, timeline, unseen_margins, budget, lowest_for_blend)
+    return dataclasses.replace(fitted, blend=blend, pulls=pulls)
+
+
+def blend_recipe(trusted_authserv_id: str | None, has_signals: bool) -> Recipe:
+    signals = load_model().description.recipe.signals if has_signals else ()
+    return replace(DEFAULT_RECIPE, signals=signals, trusted_authserv_id=trusted_authserv_id)
 
 
 def finish(
@@ -144,7 +138,7 @@ def finish(
         validation=asdict(validation),
         max_false_positive_rate=float(budget),
     )
-    scores = np.array([calibration.verdict(margin).score for margin in margins])
+    scores = np.array([calibration.verdict(margin).score for margin in margins.tolist()])
     suspects = [corpus.examples[row] for row in judged[look_mislabelled(known, spam)]]
     return Fitted(description, model.table, validation, scores, suspects)
 
@@ -159,6 +153,40 @@ def require_both_classes(corpus: Corpus) -> None:
     if contradicted := sum(item.reason == CONTRADICTED for item in corpus.skipped):
         cause, advice = f"{contradicted:,} messages are {CONTRADICTED}", "Check the paths"
     raise FilterdError(f"found {confirmed.count(label)} usable {label}: {cause}. {advice}.")
+
+
+def _validate(
+    learner: str,
+    features: Sequence[Features],
+    presence: Presence,
+    members: Sequence[Member],
+    timeline: Timeline,
+    points: Singles,
+    signals_share: float,
+    pulls: Floats,
+) -> tuple[Blend, Floats]:
+    """Choose the blend. Also its margin on each message, from the round that left that out."""
+    recipe, spam, folds = presence.recipe, presence.spam, timeline.folds
+    margins, rounds = np.zeros((len(spam), len(members) + 1)), []
+    if recipe.signals:
+        margins[:, -1] = [points[_fired(each, recipe)].sum() for each in features]
+    for fold in track(range(folds.max() + 1), "Training and validating"):
+        learnt, found = _learn(presence, members, timeline, folds != fold, pulls)
+        rounds.append(learnt)
+        margins[folds == fold, :-1] = found[folds == fold]
+    judged = folds != UNVALIDATED
+    blend = _blend(members, margins[judged], spam[judged], timeline.weights[judged], signals_share)
+    unseen_margins = np.full(len(spam), np.nan)
+    for fold, learnt in enumerate(rounds):
+        model = _fold(learner, recipe, learnt, blend, points)
+        for row in np.flatnonzero(folds == fold).tolist():
+            unseen_margins[row] = model.margin(features[row])
+    return blend, unseen_margins
+
+
+def _fits(blend: Blend, members: Sequence[Member], recipe: Recipe) -> bool:
+    has_members = list(blend.shares) == [*(member.name for member in members), SIGNALS]
+    return has_members and bool(recipe.signals or not blend.factors[-1])
 
 
 def _learn(
@@ -181,7 +209,7 @@ def _fired(features: Features, recipe: Recipe) -> Features:
 
 def _signals_share(spam: Labels) -> float:
     rarer = int(min(spam.sum(), (~spam).sum()))
-    return SIGNALS_SHARE * SIGNALS_FADE_AT / (SIGNALS_FADE_AT + rarer) * (rarer < _SIGNALS_END_AT)
+    return SIGNALS_SHARE * SIGNALS_FADE_AT / (SIGNALS_FADE_AT + rarer) * (rarer < SIGNALS_END_AT)
 
 
 def _blend(

@@ -10,7 +10,7 @@ from filterd_training.audit.flags import add_audit_flags
 from filterd_training.lab import flags as lab
 from filterd_training.learners import LEARNERS
 from filterd_training.retraining.flags import add_retraining_commands
-from filterd_training.sources.flags import SOURCE_SETTINGS, add_mailbox_flags
+from filterd_training.sources.flags import SOURCE_SETTINGS, add_mailbox_flags, add_scheduler
 from filterd_training.table_flags import add_table_flags
 
 # Where each command's run_NAME is.
@@ -52,6 +52,7 @@ def _parser() -> ArgumentParser:
         help="(default: svm)",
     )
     lab.add_recipe(fit)
+    add_scheduler(fit)
     fit.add_argument("--out", type=Path, metavar="FILE", help="write it here, not into the state")
     add_settings(fit, "max_false_positive_rate", "trusted_authserv_id", "state", *SOURCE_SETTINGS)
 

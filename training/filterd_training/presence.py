@@ -111,6 +111,8 @@ def _parts(features: Sequence[Features], spam: Labels, recipe: Recipe) -> Iterat
             rows >>= STAGE_BITS
             starts = np.append(edges, ends[-1]).astype(np.int32)
             cells = _ones_at(rows.view(np.int32), starts, recipe.rows, ones)
+            # Features may come from a file, and SciPy's products check no bounds.
+            cells.check_format()
             yield _Part(members[start:end], is_spam, cells)
 
 

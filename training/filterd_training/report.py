@@ -97,8 +97,7 @@ def mislabelled(suspects: Sequence[Example]) -> Iterator[str]:
 
 
 def _named(example: Example) -> str:
-    opening = example.message.subject or example.message.text
-    return f'{example.origin}  "{opening[:_SUBJECT_CHARACTERS]}"'
+    return f'{example.origin}  "{example.gist.opening[:_SUBJECT_CHARACTERS]}"'
 
 
 def _rate(count: int, total: int) -> str:

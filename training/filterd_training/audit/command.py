@@ -15,7 +15,7 @@ from filterd_training.audit.page import render_page
 from filterd_training.audit.split import split_in_time
 from filterd_training.corpus import in_time_order
 from filterd_training.lab.recipes import DEFAULT, load_recipe
-from filterd_training.lab.serving import fit_recipe
+from filterd_training.method import Method
 from filterd_training.outputs import require_writable, show
 from filterd_training.sources.collecting import shown_survey
 from filterd_training.sources.named import sources_from
@@ -38,7 +38,7 @@ def run_audit(arguments: Namespace) -> None:
         corpus, folders = in_time_order(found.corpus(note_verdicts)), list(found.describe())
     split = split_in_time(corpus)
     budget, verifier = settings.max_false_positive_rate, settings.trusted_authserv_id
-    fitted = fit_recipe(split.older, load_recipe(DEFAULT, verifier), arguments.learner, budget)
+    fitted = Method(load_recipe(DEFAULT, verifier), arguments.learner, budget).fit(split.older)
     model = Model("", fitted.description, fitted.table)
     findings = judge(split, model, readings, arguments.old_filter)
     # It holds people's subjects.

@@ -20,9 +20,9 @@ from filterd_training.arrays import Floats, Labels
 from filterd_training.corpus import Example
 from filterd_training.lab.blend import blend_steps
 from filterd_training.lab.embeddings import SentenceEmbedding, Word2VecAverage
-from filterd_training.lab.recipes import LabRecipe
+from filterd_training.lab.recipes import LabRecipe, is_blend
 from filterd_training.lab.steps import Reader, Steps, WordWeights
-from filterd_training.learners import BLENDED, LAB_LEARNERS, LEARNERS
+from filterd_training.learners import LAB_LEARNERS, LEARNERS
 from filterd_training.pipeline import BlockTfidf, Extractor
 
 # A ninth of fewer rows cannot show progress, and the network would keep its first epoch's weights.
@@ -49,10 +49,6 @@ def why_unsuited(recipe: LabRecipe, learner: str) -> str | None:
 def is_servable(recipe: LabRecipe, learner: str) -> bool:
     is_linear = learner in LEARNERS and recipe.training.features == "words"
     return is_linear and not why_unsuited(recipe, learner)
-
-
-def is_blend(recipe: LabRecipe, learner: str) -> bool:
-    return recipe.words is None and learner in BLENDED
 
 
 def train(recipe: LabRecipe, learner: str, examples: Sequence[Example]) -> Pipeline:

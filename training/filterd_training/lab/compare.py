@@ -2,8 +2,7 @@
 
 import json
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from filterd.files import write_atomically
 from filterd.server.settings import load_settings
 from filterd_training import report
 from filterd_training.arrays import Labels
+from filterd_training.cluster import LEAST_TASKS, on_cluster
 from filterd_training.lab import summary
 from filterd_training.lab.embeddings import encoder
 from filterd_training.lab.flags import COMPARED_RECIPES, REPORT
@@ -28,7 +28,6 @@ from filterd_training.outputs import read_mail, require_writable, show
 
 # Each job holds its own copy of the mail and its features.
 _JOBS = 2
-_CONNECT_SECONDS = 10
 # The report quotes mail.
 _PRIVATE = 0o600
 
@@ -42,7 +41,9 @@ def run_compare(arguments: Namespace) -> None:
     )
     learners = list(dict.fromkeys(chain(*arguments.learner or [LAB_LEARNERS])))
     is_random = _is_random(arguments)
-    with _workers(arguments.scheduler, arguments.jobs) as jobs:
+    with on_cluster(arguments.scheduler) as tasks:
+        jobs = arguments.jobs or tasks or min(_JOBS, joblib.cpu_count())
+        jobs = max(jobs, LEAST_TASKS) if tasks else jobs
         corpus = read_mail(
             arguments, in_order=not is_random, distinct=not arguments.keep_duplicates
         )
@@ -122,23 +123,3 @@ def _splits(spam: Labels, arguments: Namespace, is_random: bool) -> tuple[list[S
         f"Trained on {len(splits[0].train):,} messages and tested on {len(splits[0].test):,}"
         f" ({way}). Ranked by {arguments.rank_by}."
     )
-
-
-@contextmanager
-def _workers(scheduler: str | None, jobs: int | None) -> Iterator[int]:
-    """How many tasks can run at once, here or on the cluster."""
-    if scheduler is None:
-        yield jobs or min(_JOBS, joblib.cpu_count())
-        return
-    require("--scheduler", "distributed")
-    from distributed import Client
-
-    try:
-        client = Client(scheduler, timeout=_CONNECT_SECONDS)
-    except (OSError, ValueError, TypeError) as error:
-        raise FilterdError(f"cannot reach the Dask scheduler {scheduler}: {error}.") from None
-    with client, joblib.parallel_config(backend="dask"):
-        if not (threads := sum(client.nthreads().values())):
-            raise FilterdError(f"{scheduler} has no workers. Start some with: dask worker")
-        # With one job, joblib would not use the cluster.
-        yield max(jobs or threads, 2)

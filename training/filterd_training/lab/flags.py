@@ -6,6 +6,7 @@ from pathlib import Path
 
 from filterd.commands.flags import add_settings
 from filterd_training.learners import LAB_LEARNERS, LEARNERS
+from filterd_training.sources.flags import add_scheduler
 
 COMPARED_RECIPES = ("default", "counts", "tfidf", "stems")
 REPORT = Path("filterd-compare.html")
@@ -40,7 +41,7 @@ def add_compare_flags(parser: ArgumentParser) -> None:
     files.add_argument("--report", "--html", type=Path, metavar="FILE", help=meaning)
     files.add_argument("--no-report", action="store_true", help="write no file")
     add("--jobs", type=_within(1, 1024), metavar="N", help="processes (default: 2)")
-    add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+    add_scheduler(parser, "run")
     add_settings(parser, "max_false_positive_rate", "trusted_authserv_id")
 
 

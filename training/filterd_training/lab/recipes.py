@@ -11,6 +11,7 @@ from msgspec import Meta
 from filterd.errors import FilterdError
 from filterd.extras import require
 from filterd.model.words import Words
+from filterd_training.learners import BLENDED
 
 DEFAULT = "default"
 Count = Annotated[int, Meta(ge=1, le=10**9)]
@@ -92,6 +93,18 @@ def load_recipe(name: str, trusted_authserv_id: str | None = None) -> LabRecipe:
     needed = _PACKAGES.get(words.stemmer, []) + _PACKAGES.get(training.features, [])
     require(f"the recipe {name}", *needed)
     return LabRecipe(name, words, training, trusted_authserv_id)
+
+
+def is_blend(recipe: LabRecipe, learner: str) -> bool:
+    return recipe.words is None and learner in BLENDED
+
+
+def require_servable(recipe: LabRecipe) -> None:
+    if recipe.training.features != "words":
+        raise FilterdError(
+            f"the daemon serves no embeddings, which {recipe.name} uses."
+            " Pass a recipe of words, or use filterd-train export."
+        )
 
 
 def _settings(name: str) -> dict[str, Any]:

@@ -1,44 +1,24 @@
 """Fit a linear learner on any recipe, as a model that the daemon can serve."""
 
 import numpy as np
-from msgspec import convert
 from msgspec.structs import asdict, replace
 from sklearn.naive_bayes import BernoulliNB
 from sklearn.pipeline import Pipeline
 
-from filterd.errors import FilterdError
 from filterd.model.recipe import Recipe
 from filterd.model.scoring import Description, Model, make_table
 from filterd_training.arrays import Floats
 from filterd_training.corpus import Corpus
-from filterd_training.fitting import UNCALIBRATED, Fitted, finish, fit, require_both_classes
-from filterd_training.lab.candidates import is_blend, margins, train
-from filterd_training.lab.recipes import LabRecipe, Training
+from filterd_training.fitting import UNCALIBRATED, Fitted, finish, require_both_classes
+from filterd_training.lab.candidates import margins, train
+from filterd_training.lab.recipes import LabRecipe
 from filterd_training.pipeline import linear_form
 from filterd_training.progress import track
 from filterd_training.timeline import make_timeline
 
 
-def require_servable(recipe: LabRecipe) -> None:
-    if recipe.training.features != "words":
-        raise FilterdError(
-            f"the daemon serves no embeddings, which {recipe.name} uses."
-            " Pass a recipe of words, or use filterd-train export."
-        )
-
-
-def fit_like(made: Description, corpus: Corpus) -> Fitted:
-    """With the recipe, learner and settings that made that model."""
-    words = made.recipe.words and replace(made.recipe.words, vocabulary=())
-    name = "the model's recipe"
-    recipe = LabRecipe(name, words, convert(made.training, Training), made.trusted_authserv_id)
-    return fit_recipe(corpus, recipe, made.learner, made.max_false_positive_rate)
-
-
 def fit_recipe(corpus: Corpus, recipe: LabRecipe, learner: str, budget: float) -> Fitted:
-    """The corpus is in time order and free of duplicates."""
-    if is_blend(recipe, learner):
-        return fit(corpus, learner, budget, recipe.trusted_authserv_id)
+    """For all but the blend. The corpus is in time order and free of duplicates."""
     require_both_classes(corpus)
     examples, timeline = corpus.examples, make_timeline(corpus.examples)
     unseen_margins = np.full(len(examples), np.nan)

@@ -19,14 +19,13 @@ from filterd_training.corpus import Example
 from filterd_training.lab.blend import blend_steps
 from filterd_training.lab.candidates import (
     first_sentence,
-    is_blend,
     learn,
     margins,
     prepare,
     transform,
     why_unsuited,
 )
-from filterd_training.lab.recipes import LabRecipe
+from filterd_training.lab.recipes import LabRecipe, is_blend
 from filterd_training.lab.splits import Split
 from filterd_training.lab.steps import Steps
 from filterd_training.progress import track, untracked

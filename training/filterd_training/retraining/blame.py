@@ -46,8 +46,7 @@ def describe_suspects(suspects: list[Suspect]) -> Iterator[str]:
         spam = sum(example.spam for _score, example in suspect.labels)
         yield f"  {suspect.name}: {spam:,} as spam and {len(suspect.labels) - spam:,} as ham"
         for score, example in suspect.labels[:_LABELS_SHOWN]:
-            subject = example.message.subject[:60]
-            yield f"    {example.label:4} {score:6.1f}  {example.origin}  {subject}"
+            yield f"    {example.label:4} {score:6.1f}  {example.origin}  {example.gist.opening}"
     if len(suspects) > _SUSPECTS_SHOWN:
         yield f"  and {len(suspects) - _SUSPECTS_SHOWN:,} more reporters"
     yield (

@@ -1,6 +1,6 @@
 """Fit a candidate, and set it beside the active model on mail that neither had seen."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,20 +10,25 @@ from filterd.model.scoring import STARTER_LEARNER, Model
 from filterd.model.verdict import THRESHOLD
 from filterd_training.corpus import Corpus, without_duplicates
 from filterd_training.fitting import LEAST_OF_EACH, Fitted
-from filterd_training.retraining.lessons import Lessons, Opinion, lessons_of
+from filterd_training.method import Method
+from filterd_training.retraining.lessons import Lessons, Opinion, differing, lessons_of
 from filterd_training.retraining.promotion import LEAST_JUDGES, Comparison, compare
+from filterd_training.retraining.reuse import Standing
+from filterd_training.retraining.versions import Record
 
 LEAST_TO_REPLACE_STARTER = 30
 
 
 @dataclass(frozen=True)
 class Candidate:
-    """`offered` is in time order."""
+    """`offered` is in time order. `record` is the active model's."""
 
     offered: Corpus
     active: Model
     opinion: Opinion
-    fit: Callable[[Corpus], Fitted]
+    method: Method
+    record: Record | None
+    may_reuse: bool
 
     @cached_property
     def corpus(self) -> Corpus:
@@ -31,7 +36,30 @@ class Candidate:
 
     @cached_property
     def fitted(self) -> Fitted:
-        return self.fit(self.corpus)
+        return self._fit(self.corpus)
+
+    @cached_property
+    def changes(self) -> list[tuple[bool, float | None]]:
+        """The labels that came or went, each with the active model's score."""
+        before = self.record.lessons if self.record else {}
+        now = lessons_of(self.offered, self.corpus)
+        came = differing(now, before)
+        new = {e.gist.digest: e for e in self.offered.examples if e.gist.digest in came}
+        return [
+            *((came[digest].spam, self.opinion.score(e)) for digest, e in new.items()),
+            *((gone.spam, gone.score) for gone in differing(before, now).values()),
+        ]
+
+    @cached_property
+    def reused(self) -> Standing | None:
+        """The active model's validation, if it still stands."""
+        standing = self.record.standing if self.record and self.may_reuse else None
+        return standing and standing.after(self.changes)
+
+    @property
+    def standing(self) -> Standing | None:
+        is_reused = self.reused and self.fitted.blend is self.reused.blend
+        return self.reused if is_reused else Standing.afresh(self.fitted)
 
     @cached_property
     def lessons(self) -> Lessons:
@@ -47,27 +75,35 @@ class Candidate:
             yield recent
         yield self._on_settled_mail()
 
+    def _fit(self, corpus: Corpus) -> Fitted:
+        calibration = self.active.description.calibration
+        earlier = self.reused.earlier(corpus, self.opinion, calibration) if self.reused else None
+        return self.method.fit(corpus, earlier)
+
     def _on_recent_labels(self) -> Comparison | None:
         """The newer half of what the active model never saw, kept from a trial fit."""
         fresh = [e for e in self.corpus.examples if e.confirmed and not self.opinion.lesson(e)]
         judges = fresh[len(fresh) // 2 :]
-        held_out = {example.content for example in judges}
-        rest = [example for example in self.corpus.examples if example.content not in held_out]
+        held_out = {example.gist.content for example in judges}
+        rest = [example for example in self.corpus.examples if example.gist.content not in held_out]
         confirmed = Corpus([example for example in rest if example.confirmed])
         if len(judges) < LEAST_JUDGES or min(map(confirmed.count, LABELS)) < LEAST_OF_EACH:
             return None
-        trial = _as_model(self.fit(Corpus(rest)))
+        trial = _as_model(self._fit(Corpus(rest)))
         return compare(
             "the newest labels",
-            ((e.spam, self.opinion.score(e), trial.judge(e.message).score) for e in judges),
+            ((e.spam, self.opinion.score(e), e.score(trial)) for e in judges),
         )
 
     def _on_settled_mail(self) -> Comparison:
         """What the active model learnt, under the labels that it learnt, whatever is said now.
 
-        Each model's score comes from the round of its validation that held the message out.
+        Each model's score comes from the round of its validation that held the message out. While
+        that is reused, only the threshold differs, which the new labels have a say in.
         """
-        examples = list({example.content: example for example in self.offered.examples}.values())
+        examples = list(
+            {example.gist.content: example for example in self.offered.examples}.values()
+        )
         own = Opinion(_as_model(self.fitted), self.lessons, examples)
         return compare(
             "held-out parts of the earlier mail",

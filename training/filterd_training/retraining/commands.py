@@ -21,7 +21,7 @@ def run_retrain(arguments: Namespace) -> None:
 
     settings = load_settings(vars(arguments))
     _existing_state(settings)
-    outcome = retrain(settings, show, arguments.force, arguments.resume)
+    outcome = retrain(settings, show, arguments.force, arguments.resume, arguments.scheduler)
     if outcome.kind == "refused":
         show("Refused. The active model stays.")
         print(f"filterd-train: refused: {printable(outcome.reason)}.", file=sys.stderr)

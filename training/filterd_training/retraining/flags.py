@@ -3,13 +3,14 @@
 from typing import Any
 
 from filterd.commands.flags import add_settings
-from filterd_training.sources.flags import SOURCE_SETTINGS
+from filterd_training.sources.flags import SOURCE_SETTINGS, add_scheduler
 
 
 def add_retraining_commands(commands: Any) -> None:
     retrain = commands.add_parser("retrain", help="learn the new labels, unless that does harm")
     retrain.add_argument("--force", action="store_true", help="promote it without the tests")
     retrain.add_argument("--resume", action="store_true", help="use what a rollback set aside")
+    add_scheduler(retrain)
     add_settings(retrain, "state", *SOURCE_SETTINGS)
 
     models = commands.add_parser("models", help="list the kept models, with their figures")

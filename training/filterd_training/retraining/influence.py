@@ -37,12 +37,14 @@ def find_capped(examples: list[Example], opinion: Opinion, lessons: Lessons) -> 
     for (reporter, spam), disputed in sorted(_disputed(examples, opinion).items()):
         # The oldest stay, so that the choice is the same each time.
         doubtful = list(
-            dict.fromkeys(e.content for e in disputed if not spam or opinion.score(e) < plainly_ham)
+            dict.fromkeys(
+                e.gist.content for e in disputed if not spam or opinion.score(e) < plainly_ham
+            )
         )
         if len(doubtful) > DISTRUST_FACTOR * cap:
             capped.append(Capped(reporter, spam, len(doubtful), disputed))
         elif excess := set(doubtful[cap:]):
-            left_out = [example for example in disputed if example.content in excess]
+            left_out = [example for example in disputed if example.gist.content in excess]
             capped.append(Capped(reporter, spam, len(doubtful), left_out))
     return capped
 
@@ -52,10 +54,12 @@ def _disputed(examples: list[Example], opinion: Opinion) -> dict[tuple[str, bool
     voices: dict[object, set[str | None]] = defaultdict(set)
     for example in examples:
         if example.confirmed:
-            voices[example.content, example.spam].update(example.reporters or [None])
+            voices[example.gist.content, example.spam].update(example.reporters or [None])
     disputed = defaultdict(list)
     for example in examples:
-        is_alone = len(example.reporters) == 1 and len(voices[example.content, example.spam]) <= 1
+        is_alone = (
+            len(example.reporters) == 1 and len(voices[example.gist.content, example.spam]) <= 1
+        )
         if is_alone and (opinion.score(example) >= THRESHOLD) != example.spam:
             disputed[example.reporters[0], example.spam].append(example)
     return disputed

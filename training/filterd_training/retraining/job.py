@@ -1,8 +1,7 @@
 """One retraining, from reading the mail to the swap."""
 
-from collections.abc import Callable
-from contextlib import ExitStack
-from functools import partial
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import msgspec
@@ -16,23 +15,29 @@ from filterd.model.scoring import STARTER_LEARNER, Model
 from filterd.server.settings import Settings
 from filterd.state import State
 from filterd_training import report
-from filterd_training.corpus import Corpus, in_time_order
-from filterd_training.fitting import Fitted, fit
-from filterd_training.lab.serving import fit_like
+from filterd_training.corpus import Corpus
+from filterd_training.lab.recipes import DEFAULT, load_recipe
+from filterd_training.method import Method
 from filterd_training.retraining.blame import describe_suspects, find_suspects
 from filterd_training.retraining.candidate import Candidate
 from filterd_training.retraining.influence import find_capped
-from filterd_training.retraining.lessons import Lessons, Opinion, lessons_of
+from filterd_training.retraining.lessons import Lessons, Opinion
 from filterd_training.retraining.outcome import Outcome, save_outcome
 from filterd_training.retraining.versions import Record, Versions, locked
-from filterd_training.sources.collecting import survey
+from filterd_training.sources.collecting import Survey, survey
 from filterd_training.sources.named import Sources, credentials_from
 from filterd_training.sources.shelves import store_shelf
 
 Show = Callable[..., None]
 
 
-def retrain(settings: Settings, show: Show, force: bool = False, resume: bool = False) -> Outcome:
+def retrain(
+    settings: Settings,
+    show: Show,
+    force: bool = False,
+    resume: bool = False,
+    scheduler: str | None = None,
+) -> Outcome:
     """`force` skips the tests. `resume` takes in the labels that a rollback set aside."""
     state = State(settings.state)
     state.prepare()
@@ -44,7 +49,7 @@ def retrain(settings: Settings, show: Show, force: bool = False, resume: bool = 
                 f"another retraining is running in {state.root}. Wait for it."
             ) from None
         try:
-            outcome = _run(settings, Versions(state), show, force, resume)
+            outcome = _run(settings, Versions(state), show, force, resume, scheduler)
         except Exception as error:
             save_outcome(state, Outcome("failed", str(error) or repr(error)))
             raise
@@ -52,26 +57,38 @@ def retrain(settings: Settings, show: Show, force: bool = False, resume: bool = 
     return outcome
 
 
-def _run(settings: Settings, versions: Versions, show: Show, force: bool, resume: bool) -> Outcome:
+def _run(
+    settings: Settings,
+    versions: Versions,
+    show: Show,
+    force: bool,
+    resume: bool,
+    scheduler: str | None,
+) -> Outcome:
     with versions.changing():
         active = versions.in_force()
         record = versions.record(active.id)
         set_aside = set() if resume else versions.set_aside()
     sources, lessons = _sources(settings, active, record), record.lessons if record else {}
-    mail = _read(sources, versions.state)
+    method = _method(active, settings)
+    with _surveyed(sources, versions.state) as found:
+        mail = method.read(found, scheduler, show, active.description.recipe)
     opinion = Opinion(active, lessons, mail.examples)
     offered = _without_set_aside(_capped(mail, opinion, lessons, show), set_aside, show)
-    candidate = Candidate(offered, active, opinion, _fit_like(active, settings))
+    candidate = Candidate(offered, active, opinion, method, record, may_reuse=not force)
     show(*report.sources("Found", candidate.corpus), *report.skipped(candidate.corpus))
     if not force and (outcome := _objection(candidate, lessons, sources.limit, show)):
         return outcome
     model_id, content = candidate.encoded
+    made = Record("retrain", sources, candidate.lessons, candidate.standing)
     with versions.changing():
         if versions.in_force().id != active.id:
             raise FilterdError("the active model was changed meanwhile. Run retrain again.")
-        versions.install(model_id, content, Record("retrain", sources, candidate.lessons))
+        versions.install(model_id, content, made)
     if model_id == active.id:
         return Outcome("unchanged", "the new labels give the same model", model_id)
+    if candidate.standing is candidate.reused is not None:
+        show("Little has changed since the last validation, so its scores were used again.")
     show(
         "Refitted on all of it. On mail it had not seen:",
         *report.figures(candidate.fitted.validation),
@@ -81,8 +98,7 @@ def _run(settings: Settings, versions: Versions, show: Show, force: bool, resume
 
 
 def _objection(candidate: Candidate, lessons: Lessons, limit: int, show: Show) -> Outcome | None:
-    unscored = {digest: msgspec.structs.replace(one, score=None) for digest, one in lessons.items()}
-    if lessons and lessons_of(candidate.offered, candidate.corpus) == unscored:
+    if lessons and not candidate.changes:
         return Outcome("unchanged", "there is nothing new to learn")
     if shortage := candidate.shortage(limit):
         return (
@@ -119,20 +135,24 @@ def _sources(settings: Settings, active: Model, record: Record | None) -> Source
     )
 
 
-def _read(sources: Sources, state: State) -> Corpus:
+@contextmanager
+def _surveyed(sources: Sources, state: State) -> Iterator[Survey]:
     for location in sources.locations:
         if not is_url(location) and not Path(location).exists():
             raise FilterdError(
                 f"cannot read {location}, which the active model learnt from: No such file or"
                 " directory. Put it back, or run filterd-train fit on the folders as they are now."
             )
-    with open_store(state.labels) as store, survey(sources, [store_shelf(store)]) as found:
+    with (
+        open_store(state.labels) as store,
+        survey(sources, [store_shelf(store)], state.features) as found,
+    ):
         if not sources.locations and not any(found.census.counts.values()):
             raise FilterdError(
                 f"{state.root} has no labels, and remembers no folders."
                 " Run filterd-train fit --mailbox PATH first."
             )
-        return in_time_order(found.corpus())
+        yield found
 
 
 def _capped(mail: Corpus, opinion: Opinion, lessons: Lessons, show: Show) -> Corpus:
@@ -148,7 +168,7 @@ def _capped(mail: Corpus, opinion: Opinion, lessons: Lessons, show: Show) -> Cor
 
 
 def _without_set_aside(mail: Corpus, set_aside: set[tuple[str, bool]], show: Show) -> Corpus:
-    left_out = {id(e) for e in mail.examples if (e.digest, e.spam) in set_aside}
+    left_out = {id(e) for e in mail.examples if (e.gist.digest, e.spam) in set_aside}
     if left_out:
         show(f"A rollback set {len(left_out):,} labels aside. To use them again, pass --resume.")
     return _without(mail, left_out, "set aside by a rollback")
@@ -159,13 +179,9 @@ def _without(mail: Corpus, left_out: set[int], reason: str) -> Corpus:
     return Corpus([e for e in mail.examples if id(e) not in left_out], mail.skipped + skipped)
 
 
-def _fit_like(active: Model, settings: Settings) -> Callable[[Corpus], Fitted]:
-    """With the choices that made the active model."""
+def _method(active: Model, settings: Settings) -> Method:
+    """The choices that made the active model."""
     if active.learner != STARTER_LEARNER:
-        return partial(fit_like, active.description)
-    return partial(
-        fit,
-        learner="svm",
-        max_false_positive_rate=settings.max_false_positive_rate,
-        trusted_authserv_id=settings.trusted_authserv_id,
-    )
+        return Method.like(active.description)
+    recipe = load_recipe(DEFAULT, settings.trusted_authserv_id)
+    return Method(recipe, "svm", settings.max_false_positive_rate)

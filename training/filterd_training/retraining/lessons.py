@@ -10,16 +10,20 @@ from filterd.model.scoring import Model
 from filterd_training.corpus import Corpus, Example
 from filterd_training.progress import track
 
-if TYPE_CHECKING:  # A rollback should not wait for scikit-learn to load.
+if TYPE_CHECKING:  # A rollback should not wait for SciPy to load.
     from filterd_training.fitting import Fitted
 
 
-class Lesson(Struct, frozen=True, array_like=True):
-    """`score` is from the round of validation that left it out, if one did."""
+class Lesson(Struct, frozen=True, array_like=True, gc=False):
+    """`score` is from the round of validation that left it out, if one did.
+
+    `pulls` are the members', for the next fit to start from. Most mail has none.
+    """
 
     spam: bool
     confirmed: bool
     score: float | None = None
+    pulls: tuple[float, ...] = ()
 
 
 # By the digest of the message's content.
@@ -28,15 +32,32 @@ Lessons = dict[str, Lesson]
 
 def lessons_of(offered: Corpus, learnt: Corpus, fitted: "Fitted | None" = None) -> Lessons:
     """`learnt` is `offered` without its duplicates. Every copy shares the one lesson."""
-    scores = fitted.unseen_scores.tolist() if fitted else [math.nan] * len(learnt.examples)
+    count = len(learnt.examples)
+    scores = fitted.unseen_scores.tolist() if fitted else [math.nan] * count
+    pulls = fitted.pulls.round(3).tolist() if fitted and fitted.pulls is not None else [()] * count
     by_content = {
-        example.content: Lesson(
-            example.spam, example.confirmed, None if math.isnan(score) else score
+        example.gist.content: Lesson(
+            example.spam,
+            example.confirmed,
+            None if math.isnan(score) else score,
+            tuple(own) if any(own) else (),
         )
-        for example, score in zip(learnt.examples, scores, strict=True)
+        for example, score, own in zip(learnt.examples, scores, pulls, strict=True)
     }
-    pairs = ((example.digest, by_content.get(example.content)) for example in offered.examples)
+    pairs = (
+        (example.gist.digest, by_content.get(example.gist.content)) for example in offered.examples
+    )
     return {digest: lesson for digest, lesson in pairs if lesson}
+
+
+def differing(lessons: Lessons, others: Lessons) -> Lessons:
+    """The lessons that the others lack, or label otherwise."""
+    return {
+        digest: one
+        for digest, one in lessons.items()
+        if not (other := others.get(digest))
+        or (one.spam, one.confirmed) != (other.spam, other.confirmed)
+    }
 
 
 def labels_in(lessons: Lessons) -> set[tuple[str, bool]]:
@@ -47,20 +68,22 @@ class Opinion:
     """A model's scores, unflattered: on mail that it learnt, they are those from validation."""
 
     def __init__(self, model: Model, lessons: Lessons, examples: Sequence[Example]) -> None:
-        self._learnt = {e.content: lessons[e.digest] for e in examples if e.digest in lessons}
+        self._learnt = {
+            e.gist.content: lessons[e.gist.digest] for e in examples if e.gist.digest in lessons
+        }
         self._scores: dict[object, float] = {}
         for example in track(examples, "Scoring"):
-            if example.content not in self._scores:
+            if example.gist.content not in self._scores:
                 lesson = self.lesson(example)
                 score = lesson.score if lesson else None
-                fresh = model.judge(example.message).score if score is None else score
-                self._scores[example.content] = fresh
+                fresh = example.score(model) if score is None else score
+                self._scores[example.gist.content] = fresh
 
     def lesson(self, example: Example) -> Lesson | None:
-        return self._learnt.get(example.content)
+        return self._learnt.get(example.gist.content)
 
     def score(self, example: Example) -> float:
-        return self._scores[example.content]
+        return self._scores[example.gist.content]
 
     def is_news(self, example: Example) -> bool:
         lesson = self.lesson(example)

@@ -18,6 +18,7 @@ from filterd.model.file import load_model
 from filterd.model.scoring import Model
 from filterd.state import State
 from filterd_training.retraining.lessons import Lessons, labels_in
+from filterd_training.retraining.reuse import Standing
 from filterd_training.sources.named import Sources
 
 Kept = TypeVar("Kept")
@@ -29,6 +30,7 @@ class Record(Struct, frozen=True):
     made_by: Literal["fit", "retrain"]
     sources: Sources
     lessons: Lessons
+    standing: Standing | None = None
     replaced: str | None = None
     made_at: float = msgspec.field(default_factory=time.time)
 
@@ -81,12 +83,10 @@ class Versions:
         self.save_set_aside(self.set_aside() - labels_in(record.lessons))
 
 
-def activate_fitted(
-    state: State, model_id: str, content: bytes, sources: Sources, lessons: Lessons
-) -> None:
+def activate_fitted(state: State, model_id: str, content: bytes, record: Record) -> None:
     versions = Versions(state)
     with versions.changing():
-        versions.install(model_id, content, Record("fit", sources, lessons))
+        versions.install(model_id, content, record)
 
 
 @contextmanager

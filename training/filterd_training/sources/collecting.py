@@ -1,10 +1,11 @@
 """From what the operator named to a corpus."""
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import groupby
+from pathlib import Path
 
 from filterd.errors import FilterdError
 from filterd.mailboxes.folders import Folder
@@ -12,10 +13,13 @@ from filterd.mailboxes.roles import Role, matches
 from filterd.mailboxes.stored import Skipped, Stored
 from filterd.mailboxes.tree import natural_key
 from filterd.mailboxes.walker import Mailbox, open_mailbox
+from filterd.model.recipe import Recipe
 from filterd_training.corpus import Corpus, Example, NamedPath, named_paths
+from filterd_training.sources.cache import Cache
 from filterd_training.sources.choices import describe_choice
 from filterd_training.sources.named import Sources
 from filterd_training.sources.offers import Shelf
+from filterd_training.sources.reading import read_gists, read_whole
 from filterd_training.sources.sampling import Census
 from filterd_training.sources.shelves import folder_shelf, path_shelf
 
@@ -29,6 +33,7 @@ class Survey:
     folders: dict[Folder, Shelf]
     paths: dict[NamedPath, Shelf]
     census: Census
+    cache: Cache
 
     def describe(self) -> Iterator[str]:
         counts = {
@@ -60,16 +65,29 @@ class Survey:
                 )
 
     def corpus(self, observe: Callable[[Stored], None] = lambda _stored: None) -> Corpus:
-        """Read the sample. `observe` is shown each message as it was stored."""
+        """Read the sample, as whole messages. `observe` is shown each as it was stored."""
+        self.cache.save({})
+        return self._gathered(read_whole(self.census.draw(self.sources.limit), observe))
+
+    def gists(self, recipe: Recipe, tasks: int) -> Corpus:
+        """Read the sample, and keep only what that recipe needs of each message."""
+        drawn = self.census.draw(self.sources.limit)
+        return self._gathered(read_gists(drawn, recipe, self.cache, tasks))
+
+    @property
+    def rarer(self) -> int:
+        """About how many messages of the rarer class the sample has."""
+        return min(self.census.count(False), self.census.count(True), self.sources.limit // 2)
+
+    def _gathered(self, read: Iterable[Example | Skipped]) -> Corpus:
         skipped = [item for box in self.mailboxes.values() for item in box.skipped]
         skipped += [item for items in self.census.skipped.values() for item in items]
         examples = []
-        for shelf, offer, found in self.census.draw(self.sources.limit):
+        for found in read:
             if isinstance(found, Skipped):
                 skipped.append(found)
             else:
-                observe(found)
-                examples.append(offer.example(shelf.name, found))
+                examples.append(found)
         return Corpus(self._in_name_order(examples), skipped)
 
     def _in_name_order(self, examples: list[Example]) -> list[Example]:
@@ -85,9 +103,11 @@ class Survey:
 
 
 @contextmanager
-def shown_survey(sources: Sources, show: Callable[..., None]) -> Iterator[Survey]:
+def shown_survey(
+    sources: Sources, show: Callable[..., None], cache_file: Path | None = None
+) -> Iterator[Survey]:
     """For a first reading: say what was chosen before anything is learnt, and refuse slips."""
-    with survey(sources) as found:
+    with survey(sources, cache_file=cache_file) as found:
         for line in found.describe():
             show(line)
         sys.stdout.flush()
@@ -96,7 +116,9 @@ def shown_survey(sources: Sources, show: Callable[..., None]) -> Iterator[Survey
 
 
 @contextmanager
-def survey(sources: Sources, more: Sequence[Shelf] = ()) -> Iterator[Survey]:
+def survey(
+    sources: Sources, more: Sequence[Shelf] = (), cache_file: Path | None = None
+) -> Iterator[Survey]:
     with ExitStack() as stack:
         mailboxes = {
             name: stack.enter_context(open_mailbox(name, sources.credentials, sources.overrides))
@@ -108,6 +130,7 @@ def survey(sources: Sources, more: Sequence[Shelf] = ()) -> Iterator[Survey]:
         among_users = len({folder.user for folder in chosen if folder.user}) > 1
         folders = {folder: folder_shelf(folder, among_users) for folder in chosen}
         named = named_paths(sources.ham, sources.spam, sources.data, sources.layout)
-        paths = {path: path_shelf(path) for path in named}
+        cache = Cache(cache_file)
+        paths = {path: path_shelf(path, cache) for path in named}
         census = Census([*folders.values(), *paths.values(), *more])
-        yield Survey(sources, mailboxes, folders, paths, census)
+        yield Survey(sources, mailboxes, folders, paths, census, cache)

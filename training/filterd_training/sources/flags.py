@@ -7,6 +7,10 @@ from filterd.commands.folder_flags import add_folder_flags
 SOURCE_SETTINGS = "max_training_messages", "imap_password_file", "imap_ca_file"
 
 
+def add_scheduler(parser: ArgumentParser, work: str = "parse the mail") -> None:
+    parser.add_argument("--scheduler", metavar="ADDRESS", help=f"{work} on this Dask cluster")
+
+
 def add_mailbox_flags(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("mailboxes")
     group.add_argument(

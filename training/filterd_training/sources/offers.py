@@ -1,21 +1,27 @@
 """Labelled mail that has been listed, but not read."""
 
-import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+
+from msgspec import Struct
 
 from filterd.feedback.labels import LABELS
+from filterd.mailboxes.files import entry_for
 from filterd.mailboxes.stored import Skipped, Stored
-from filterd.message.limits import MAX_HEADER_BYTES
-from filterd_training.corpus import Example, read_example
+from filterd.mailboxes.tree import Node
+from filterd.message.reader import Message
+from filterd.model.recipe import Recipe
+from filterd_training.corpus import Example
+from filterd_training.gist import Gist, Unparsed
 
 UNCONFIRMED_WEIGHT = 0.2
-_OUR_VERDICT = re.compile(rb"^X-Spam-Filterd:[^:]{0,200}?\br=(ham|spam);", re.I | re.M)
 
 
-@dataclass(frozen=True, slots=True)
-class Offer:
-    """`key` names it for good. With no `reporters`, the label is the operator's own."""
+class Offer(Struct, frozen=True):
+    """`key` names it for good. With no `reporters`, the label is the operator's own.
+
+    `file` holds it alone. If listing had to read it, it is `stored`, and `file_key` is from before.
+    """
 
     key: str
     spam: bool
@@ -25,24 +31,43 @@ class Offer:
     reported: bool = False
     confirmed: bool = True
     unread: bool = False
+    file: Node | None = None
+    file_key: bytes | None = None
+    stored: Stored | None = None
 
-    def example(self, source: str, stored: Stored) -> Example:
+    @property
+    def time(self) -> int | None:
+        """Of receipt. It may take a look at the header, so only a sample asks for it."""
+        return entry_for(self.stored).received if self.stored else self.received
+
+    def unparsed(self, stored: Stored) -> Unparsed:
+        return Unparsed(stored, as_it_is=self.reported, unread=self.unread)
+
+    def example(self, source: str, origin: str, gist: Gist, kept: Message | Recipe) -> Example:
         # Unread mail that lies where filterd put it would only teach filterd its own opinion.
-        ours = _OUR_VERDICT.search(stored.raw, 0, MAX_HEADER_BYTES) if self.unread else None
-        is_echo = ours is not None and ours[1].decode().lower() == LABELS[self.spam]
-        confirmed = self.confirmed and not is_echo
-        return replace(
-            read_example(source, stored, self.spam, as_it_is=self.reported),
-            weight=1.0 if confirmed else UNCONFIRMED_WEIGHT,
-            confirmed=confirmed,
-            reporters=self.reporters,
-            reported=self.reported,
+        confirmed = self.confirmed and not (self.unread and gist.our_verdict == LABELS[self.spam])
+        weight = 1.0 if confirmed else UNCONFIRMED_WEIGHT
+        return Example(
+            source,
+            origin,
+            self.spam,
+            gist,
+            kept,
+            weight,
+            confirmed,
+            gist.received,
+            self.reporters,
+            self.reported,
         )
 
 
 @dataclass(frozen=True, eq=False)
 class Shelf:
-    """One folder, path or store. It is listed twice: to choose, and to read what was chosen."""
+    """One folder, path or store. It may be listed twice: to choose, and to read what was chosen.
+
+    It `is_holdable` if its offers keep no mail in memory but what they show as `stored`.
+    """
 
     name: str
     offers: Callable[[], Iterator[Offer | Skipped]]
+    is_holdable: bool = False

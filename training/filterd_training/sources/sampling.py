@@ -7,14 +7,15 @@ import hashlib
 import math
 import time
 from array import array
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
-from filterd.mailboxes.stored import Skipped, Stored
+from filterd.mailboxes.stored import Skipped
 from filterd_training.progress import track
 from filterd_training.sources.offers import Offer, Shelf
 
@@ -23,6 +24,7 @@ HALF_LIFE_DAYS = 180
 # Reports are mostly of mistakes, which have the most to teach.
 _REPORT_ODDS = 64
 _PER_SECOND = math.log(2) / (HALF_LIFE_DAYS * 86400)
+_MOST_HELD_BYTES, _OFFER_BYTES = 400 * 2**20, 1000
 
 # Whether it is spam, and whose word that is.
 Group = tuple[bool, str]
@@ -36,29 +38,49 @@ class Census:
         self.skipped: dict[Shelf, list[Skipped]] = {}
         self._now = time.time()
         self._lots: dict[Group, array[float]] = defaultdict(lambda: array("d"))
+        self._held: dict[Shelf, deque[Offer]] = {}
+        self._room = _MOST_HELD_BYTES
         for shelf in shelves:
-            counts, skipped = self.counts[shelf], self.skipped[shelf] = Counter[bool](), []
-            for offer in track(shelf.offers(), f"Listing {shelf.name}"):
-                if isinstance(offer, Skipped):
-                    skipped.append(offer)
-                else:
-                    counts[offer.spam] += 1
-                    self._lots[_group(offer)].extend([_lot(offer), offer.received or math.nan])
+            self._list(shelf)
 
     def count(self, spam: bool) -> int:
         return sum(counts[spam] for counts in self.counts.values())
 
-    def draw(self, limit: int) -> Iterator[tuple[Shelf, Offer, Stored | Skipped]]:
-        bars = {spam: self._bars(spam, limit) for spam in (False, True)}
-        is_all = self.count(False) + self.count(True) <= limit
+    def draw(self, limit: int) -> Iterator[tuple[Shelf, Offer]]:
+        """Once only."""
+        bars = {}
+        if self.count(False) + self.count(True) > limit:
+            self._note_lots(chain(*self._held.values()))
+            bars = {spam: self._bars(spam, limit) for spam in (False, True)}
         for shelf in (shelf for shelf, counts in self.counts.items() if counts):
+            held = self._held.pop(shelf, None)
             offers: Iterable[Offer] = (
                 offer
-                for offer in shelf.offers()
-                if isinstance(offer, Offer) and (is_all or bars[offer.spam].admits(offer))
+                for offer in (_emptying(held) if held else shelf.offers())
+                if isinstance(offer, Offer) and (not bars or bars[offer.spam].admits(offer))
             )
             for offer in track(offers, f"Reading {shelf.name}"):
-                yield shelf, offer, offer.read()
+                yield shelf, offer
+
+    def _list(self, shelf: Shelf) -> None:
+        """Hold its offers if there is room, which saves listing and reading it again."""
+        counts, skipped = self.counts[shelf], self.skipped[shelf] = Counter[bool](), []
+        held, room = deque[Offer](), self._room if shelf.is_holdable else -1
+        for offer in track(shelf.offers(), f"Listing {shelf.name}"):
+            if isinstance(offer, Skipped):
+                skipped.append(offer)
+                continue
+            counts[offer.spam] += 1
+            held.append(offer)
+            room -= _OFFER_BYTES + (len(offer.stored.raw) if offer.stored else 0)
+            if room < 0:
+                self._note_lots(_emptying(held))
+        if held:
+            self._held[shelf], self._room = held, room
+
+    def _note_lots(self, offers: Iterable[Offer]) -> None:
+        for offer in offers:
+            self._lots[_group(offer)].extend([_lot(offer), offer.time or math.nan])
 
     def _bars(self, spam: bool, limit: int) -> "_Bars":
         quota = max(limit // 2, limit - self.count(not spam))
@@ -90,8 +112,13 @@ class _Bars:
         return lots + np.minimum(np.nan_to_num(times, nan=self.usual_time), self.now) * _PER_SECOND
 
     def admits(self, offer: Offer) -> bool:
-        rank = _lot(offer) + min(offer.received or self.usual_time, self.now) * _PER_SECOND
+        rank = _lot(offer) + min(offer.time or self.usual_time, self.now) * _PER_SECOND
         return rank >= self.by_owner.get(_group(offer)[1], math.inf)
+
+
+def _emptying(held: deque[Offer]) -> Iterator[Offer]:
+    while held:
+        yield held.popleft()
 
 
 def _group(offer: Offer) -> Group:

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from functools import partial
 
 from filterd.feedback.store import LabelStore
-from filterd.mailboxes.files import entry_for
 from filterd.mailboxes.folders import Flags, Folder
 from filterd.mailboxes.maildir import is_unread
+from filterd.mailboxes.paths import cannot_read, files_below, read_mail_file
 from filterd.mailboxes.stored import Skipped, Stored
+from filterd.mailboxes.tree import Node, OnDisk
 from filterd_training.corpus import NamedPath
+from filterd_training.sources.cache import Cache, file_key
 from filterd_training.sources.offers import Offer, Shelf
 
 STORE = "the label store"
@@ -20,18 +22,53 @@ _LABELS = """
     FROM messages WHERE key > ? ORDER BY key LIMIT 5000"""
 
 
-def path_shelf(named: NamedPath) -> Shelf:
+def path_shelf(named: NamedPath, cache: Cache) -> Shelf:
     def offers() -> Iterator[Offer | Skipped]:
         for item in named.read():
-            if isinstance(item, Skipped):
-                yield item
-                continue
-            spam, entry = item[0], entry_for(item[1])
-            yield Offer(entry.key, spam, entry.received, entry.read, unread=is_unread(entry.key))
+            yield item if isinstance(item, Skipped) else _stored_offer(*item)
+
+    def offers_in_folder() -> Iterator[Offer | Skipped]:
+        try:
+            for found in files_below(OnDisk.at(named.path), named.exclude):
+                if isinstance(found, Skipped):
+                    yield found
+                else:
+                    yield from _file_offers(found, named.wanted == "spam", cache)
+        except OSError as error:
+            raise cannot_read(named.path, error) from None
 
     if named.path.is_fifo():  # It can be read only once.
         return Shelf(str(named.path), partial(iter, list(offers())))
-    return Shelf(str(named.path), offers)
+    return Shelf(str(named.path), offers_in_folder if named.path.is_dir() else offers, True)
+
+
+def _file_offers(node: Node, spam: bool, cache: Cache) -> Iterator[Offer | Skipped]:
+    """Only reading tells whether a file is one message, an mbox or no mail, unless it is cached."""
+    key = file_key(node)
+    if key and (gist := cache.gists.get(key)):
+        read, unread = partial(_first_in, node), is_unread(node.origin)
+        yield Offer(node.origin, spam, gist.received, read, unread=unread, file=node, file_key=key)
+        return
+    for found in read_mail_file(node):
+        if isinstance(found, Skipped):
+            yield found
+        elif key and found.origin == node.origin:
+            yield _stored_offer(spam, found, node, key)
+        else:
+            yield _stored_offer(spam, found)
+
+
+def _first_in(node: Node) -> Stored | Skipped:
+    return next(read_mail_file(node))
+
+
+def _stored_offer(
+    spam: bool, stored: Stored, file: Node | None = None, key: bytes | None = None
+) -> Offer:
+    origin, unread = stored.origin, is_unread(stored.origin)
+    return Offer(
+        origin, spam, None, lambda: stored, unread=unread, file=file, file_key=key, stored=stored
+    )
 
 
 def folder_shelf(folder: Folder, among_users: bool) -> Shelf:
@@ -46,7 +83,13 @@ def folder_shelf(folder: Folder, among_users: bool) -> Shelf:
                 unread = not entry.flags & (Flags.SEEN | Flags.UNTRACKED)
                 key = f"{folder.user}/{folder.name}/{entry.key}"
                 yield Offer(
-                    key, label == "spam", entry.received, entry.read, reporters, unread=unread
+                    key,
+                    label == "spam",
+                    entry.received,
+                    entry.read,
+                    reporters,
+                    unread=unread,
+                    file=entry.file,
                 )
             else:
                 origin = f"{folder.origin} ({entry.key.rpartition('/')[2]})"
@@ -75,4 +118,4 @@ def store_shelf(store: LabelStore) -> Shelf:
                     confirmed=source != "unconfirmed",
                 )
 
-    return Shelf(STORE, offers)
+    return Shelf(STORE, offers, is_holdable=True)

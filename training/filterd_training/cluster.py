@@ -1,0 +1,47 @@
+"""Run joblib's tasks on a Dask cluster."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from filterd.errors import FilterdError
+from filterd.extras import require
+from filterd_training.edition import edition
+
+_CONNECT_SECONDS = 10
+# With one, joblib would not use the cluster.
+LEAST_TASKS = 2
+
+
+@contextmanager
+def on_cluster(scheduler: str | None) -> Iterator[int]:
+    """How many tasks the cluster can run at once, or 0 if none is named."""
+    if scheduler is None:
+        yield 0
+        return
+    require("--scheduler", "distributed")
+    from distributed import Client
+    from joblib import parallel_config
+
+    try:
+        client = Client(scheduler, timeout=_CONNECT_SECONDS)
+    except (OSError, ValueError, TypeError) as error:
+        raise FilterdError(f"cannot reach the Dask scheduler {scheduler}: {error}.") from None
+    with client, parallel_config(backend="dask"):
+        if not (threads := sum(client.nthreads().values())):
+            raise FilterdError(f"{scheduler} has no workers. Start some with: dask worker")
+        _require_same_code(client, scheduler)
+        yield max(threads, LEAST_TASKS)
+
+
+def _require_same_code(client: Any, scheduler: str) -> None:
+    """Other code would give other features, and so a model that misjudges without a sign."""
+    try:
+        is_same = set(client.run(edition).values()) == {edition()}
+    except (ImportError, AttributeError):
+        is_same = False
+    if not is_same:
+        raise FilterdError(
+            f"a worker of {scheduler} has another filterd, or none. Give each the same versions"
+            " of Python, filterd and its libraries as here, and start it again."
+        )

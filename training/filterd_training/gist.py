@@ -1,0 +1,82 @@
+"""What training needs of a message, at a fraction of its size."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from filterd.feedback.stamp import content_digest
+from filterd.feedback.unwrapping import unwrap
+from filterd.mailboxes.stored import Stored
+from filterd.mailboxes.times import time_in_header
+from filterd.message.limits import MAX_HEADER_BYTES
+from filterd.message.reader import Message, read_message
+from filterd.model.features import extract
+from filterd.model.recipe import Recipe
+from filterd.model.scoring import is_gtube
+
+OPENING_CHARACTERS = 60
+_OUR_VERDICT = re.compile(rb"^X-Spam-Filterd:[^:]{0,200}?\br=(ham|spam);", re.I | re.M)
+
+
+class Unparsed(NamedTuple):
+    """SpamAssassin's report wrapper is taken off, unless `as_it_is`: it is never on the wire."""
+
+    stored: Stored
+    as_it_is: bool = False
+    unread: bool = False
+
+
+class Gist(Struct, frozen=True, array_like=True, gc=False):
+    """`digest` is alike for every stored copy, and `content` for duplicates too.
+
+    `our_verdict` is what filterd said at delivery, of mail that nobody has opened since.
+    """
+
+    digest: str
+    content: bytes
+    received: int | None
+    opening: str
+    has_sender: bool
+    is_gtube: bool
+    our_verdict: str | None
+    features: memoryview = memoryview(b"")
+
+
+def parse(mail: Unparsed) -> tuple[Gist, Message]:
+    """The gist has no features yet."""
+    raw = mail.stored.raw
+    message = read_message(raw)
+    digest = content_digest(message.headers, message.body)
+    received = time_in_header(message.headers) or mail.stored.received
+    is_wrapped = not mail.as_it_is and b"x-spam-type=original" in message.body
+    if is_wrapped and len(inner := unwrap(raw)) == 1:
+        message = read_message(inner[0])
+    if message.text:
+        message = replace(message, body=b"")  # Attachments would fill the memory.
+    content = hashlib.sha256(ascii((message.subject, message.attachments)).encode())
+    content.update(message.text.encode(errors="replace") or message.body)
+    opening = (message.subject or message.text)[:OPENING_CHARACTERS]
+    ours = _OUR_VERDICT.search(raw, 0, MAX_HEADER_BYTES) if mail.unread else None
+    gist = Gist(
+        digest,
+        content.digest()[:16],
+        received,
+        opening.encode(errors="replace").decode(),
+        has_sender=b"from" in message.headers,
+        is_gtube=is_gtube(message),
+        our_verdict=ours[1].decode().lower() if ours else None,
+    )
+    return gist, message
+
+
+def gists_of(batch: Sequence[Unparsed], recipe: Recipe) -> list[Gist]:
+    # One step for all before the next, while its code is in the processor's cache.
+    return [
+        msgspec.structs.replace(gist, features=extract(message, recipe).data.cast("B"))
+        for gist, message in list(map(parse, batch))
+    ]
