@@ -23,8 +23,10 @@ class Occupancy:
         self._row[:] = memoryview(bytes(8 * _ROW)).cast("q")
 
     def lead(self) -> int:
-        """How many more connections this worker has than the one with the fewest."""
-        return self._row[_CONNECTIONS] - min(self._cells[_CONNECTIONS::_ROW])
+        """How many more connections this worker has than the other with the fewest, or else -1."""
+        others = self._cells[_CONNECTIONS::_ROW].tolist()
+        others.remove(own := self._row[_CONNECTIONS])
+        return own - min(others, default=own + 1)
 
     def add_connections(self, count: int) -> int:
         """Like the next two, return the new total of all workers."""

@@ -6,19 +6,21 @@ from collections.abc import Callable
 
 from filterd.protocols.occupancy import Occupancy
 
-_LEAD = 2
-# Short, since the others may be too busy to take their turn.
-_STAND_BACK_SECONDS = 0.005
+# How many milliseconds a connection is left to the others, who may be stuck on a costly message.
+PATIENCE = 20
+_MOST_OUT_OF_TURN = 64
 
 
 async def accept(
     listener: socket.socket, session: Callable[[], asyncio.Protocol], occupancy: Occupancy
 ) -> None:
     """Until it is cancelled, which closes the listener."""
-    is_ahead = asyncio.Event()
+    is_ahead, out_of_turn, taken = asyncio.Event(), 0, 0
 
     def start() -> asyncio.Protocol:
-        if occupancy.lead() >= _LEAD:
+        nonlocal taken
+        taken += 1
+        if taken > out_of_turn and occupancy.lead() >= 0:
             is_ahead.set()
         return session()
 
@@ -30,5 +32,27 @@ async def accept(
                 await is_ahead.wait()
             finally:
                 server.close()
-            await asyncio.sleep(_STAND_BACK_SECONDS)
+            if await _others_catch_up(listener, occupancy):
+                out_of_turn = 0
+            else:
+                out_of_turn = min(2 * out_of_turn + 1, _MOST_OUT_OF_TURN)
             is_ahead.clear()
+            taken = 0
+
+
+async def _others_catch_up(listener: socket.socket, occupancy: Occupancy) -> bool:
+    """Return once a connection waits that is ours to take, or that the others leave."""
+    loop, is_waiting = asyncio.get_running_loop(), asyncio.Event()
+    last_lead = waited = 0
+    while waited < PATIENCE:
+        loop.add_reader(listener, is_waiting.set)
+        try:
+            await is_waiting.wait()
+        finally:
+            loop.remove_reader(listener)
+        if (lead := occupancy.lead()) <= 0:
+            return True
+        last_lead, waited = lead, waited + 1 if lead == last_lead else 0
+        await asyncio.sleep(0.001)
+        is_waiting.clear()
+    return False

@@ -63,6 +63,19 @@ def health(daemon, path):
         return response.status, response.read().decode()
 
 
+@contextmanager
+def stopped(pids):
+    for pid in pids:
+        os.kill(pid, signal.SIGSTOP)
+    try:
+        for pid in pids:
+            wait_until(lambda pid=pid: "(stopped)" in Path(f"/proc/{pid}/status").read_text())
+        yield
+    finally:
+        for pid in pids:
+            os.kill(pid, signal.SIGCONT)
+
+
 def delivering_workers(daemon):
     return [int(pid) for pid in re.findall(r"\[(\d+)\] INFO outcome", daemon.log)]
 
@@ -184,16 +197,57 @@ def test_a_message_that_holds_or_kills_a_worker_gets_through(tmp_path, sink, tra
     assert len(sink.messages) == 4
 
 
-def test_two_workers_share_a_burst_of_lasting_connections(tmp_path, sink):
-    with running_daemon(tmp_path, sink.port, "--workers", 2) as daemon, ExitStack() as stack:
-        wait_until(lambda: daemon.send(HAM) or len(set(delivering_workers(daemon))) == 2)
-        clients = [stack.enter_context(smtplib.SMTP(local_hostname="a.test")) for _ in range(100)]
-        for client in clients:
-            client.sock = socket.create_connection((HOST, daemon.port), 30)
-        for client in clients:
-            client.getreply(), client.sendmail("a@example.net", "b@example.org", HAM)
-        shares = Counter(delivering_workers(daemon)[-100:])
-    assert max(shares.values()) <= 70
+def test_a_message_that_is_scored_with_others_does_them_no_harm(tmp_path, sink, traps):
+    def statuses(*mail):
+        """The worker is stopped while they arrive, so it finds them all at once."""
+        with ExitStack() as stack:
+            clients = [stack.enter_context(closing(smtp(daemon.port))) for _ in mail]
+            for client in clients:
+                client.ehlo(), client.mail(""), client.rcpt("b@example.org"), client.docmd("DATA")
+            with stopped(daemon.children()):
+                for client, raw in zip(clients, mail, strict=True):
+                    client.send(raw + b".\r\n")
+            assert [client.getreply()[0] for client in clients] == [250] * len(mail)
+        latest = [[got for got in sink.messages if got.endswith(raw)][-1] for raw in mail]
+        return [
+            re.sub(r" (score|required|model)=\S+", "", fields(raw)["X-Spam-Status"])
+            for raw in latest
+        ]
+
+    with running_daemon(tmp_path, sink.port, "--scan-timeout", 0.2) as daemon:
+        assert statuses(SPAM, message("faulty"), HAM) == ["Yes,", "No, unscored=error", "No,"]
+        assert statuses(message(subject="spin"), SPAM) == ["No, unscored=timeout", "Yes,"]
+        with pytest.raises(smtplib.SMTPServerDisconnected):
+            statuses(SPAM, message(subject="crash"))
+        assert statuses(SPAM, message(subject="crash")) == ["Yes,", "No, unscored=crash"]
+
+
+def shares_of_lasting_clients(daemon, count, at_once):
+    with ExitStack() as stack:
+        clients = [stack.enter_context(smtplib.SMTP(local_hostname="a.test")) for _ in range(count)]
+        for start in range(0, count, at_once):
+            for client in clients[start : start + at_once]:
+                client.sock = socket.create_connection((HOST, daemon.port), 30)
+            for client in clients[start : start + at_once]:
+                client.getreply(), client.sendmail("a@example.net", "b@example.org", HAM)
+        return list(Counter(delivering_workers(daemon)[-count:]).values())
+
+
+@pytest.mark.parametrize(("count", "at_once"), [(8, 1), (8, 8), (100, 100)])
+def test_two_workers_share_lasting_connections_evenly(count, at_once, tmp_path, sink, monkeypatch):
+    # So that a worker which this machine keeps waiting is not taken to be stuck.
+    patient = "from filterd.server import accepting; accepting.PATIENCE = 100_000"
+    (tmp_path / "sitecustomize.py").write_text(patient)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    with running_daemon(tmp_path, sink.port, "--workers", 2) as daemon:
+        assert shares_of_lasting_clients(daemon, count, at_once) == [count // 2] * 2
+
+
+def test_no_connection_is_left_to_a_stuck_worker(tmp_path, sink):
+    with running_daemon(tmp_path, sink.port, "--workers", 2, "--worker-timeout", 600) as daemon:
+        daemon.send(HAM)
+        with stopped(delivering_workers(daemon)):
+            assert shares_of_lasting_clients(daemon, 100, 10) == [100]
 
 
 def test_a_loop_made_by_a_reload_is_cut_at_the_greeting(tmp_path, sink):
