@@ -16,6 +16,7 @@ from filterd.feedback.tally import Cell, Totals, count_message, read_totals
 __all__ = ["Cell", "LabelStore", "Labelled", "open_store"]
 
 EXPIRED_BEFORE = "expired before"
+_LARGE_BYTES = 1024 * 1024
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,8 +135,15 @@ class LabelStore:
         verdict = (counted.model_id, counted.verdict) if counted else (None, None)
         row = key, label.actual, label.vote.source, *verdict, stamp.time if stamp else None, at
         run("INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?, ?)", row)
-        run("INSERT INTO contents VALUES (?, ?)", [key, zlib.compress(label.raw)])
+        run("INSERT INTO contents VALUES (?, ?)", [key, _compressed(label.raw)])
         count_message(self.database, key, 1)
+
+
+def _compressed(raw: bytes) -> bytes:
+    """A large message is mostly attachments in base64, where a search for repeats is wasted."""
+    strategy = zlib.Z_RLE if len(raw) > _LARGE_BYTES else zlib.Z_DEFAULT_STRATEGY
+    compressor = zlib.compressobj(strategy=strategy)
+    return compressor.compress(raw) + compressor.flush()
 
 
 @contextmanager

@@ -92,3 +92,11 @@ def test_a_store_of_format_1_is_upgraded_whole_by_whoever_comes_first(tmp_path):
             assert sorted(votes) == sorted(reports)
             assert totals.sources == Counter((k.source, k.actual) for k in kept)
             assert totals.confusion.total() == 1
+
+
+@pytest.mark.parametrize("lines", [1, 100_000])
+def test_a_message_of_any_size_is_kept_whole(tmp_path, lines):
+    raw = b"".join(b"This is line %d.\n" % number for number in range(lines))
+    with open_store(tmp_path / "labels") as store:
+        store.record(Label("key", raw, None, "", "ham"))
+        assert store.content("key") == raw
