@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from filterd.message.reader import Message
 from filterd.model.details import details
 from filterd.model.features import STAGE_BITS, STAGE_ENDS, STAGES, Cut, cuts, extract
-from filterd.model.recipe import Recipe
+from filterd.model.recipe import MOST_BYTES, Recipe
 from filterd.model.scoring import Model, is_gtube
 from filterd.model.sources import read_source
 from filterd.model.words import word_pulls
@@ -54,12 +54,13 @@ def _pulls(model: Model, message: Message) -> Iterator[tuple[str, str, float]]:
             yield "word", term, pull
         return
     features = extract(message, recipe)
-    reading = model.read(features)
-    if reading.stage < STAGES - 1:
-        text = f"judged on its first {STAGE_ENDS[reading.stage]:,} bytes, as the rest is milder"
-        yield "opening", text, -description.opening_discounts[reading.stage]
-    counted = features[features % STAGES <= reading.stage]
-    for cut, length in zip(cuts(message, recipe), reading.lengths, strict=False):
+    reading = model.read([features])
+    stage = int(reading.margins.argmax())
+    if stage < STAGES - 1:
+        text = f"judged on its first {STAGE_ENDS[stage]:,} bytes, as the rest is milder"
+        yield "opening", text, -description.opening_discounts[stage]
+    counted = features[features % STAGES <= stage]
+    for cut, length in zip(cuts(message, recipe), reading.lengths[0, :, stage], strict=False):
         found, places = np.unique(cut.features, return_index=True)
         counts = np.isin(found, counted)
         pulls = model.table.real[found[counts] >> STAGE_BITS] / length
@@ -93,7 +94,7 @@ def _names(cut: Cut, message: Message, recipe: Recipe) -> tuple[str, list[str], 
     if source == "details":
         return "detail", " ".join(details(message, recipe.trusted_authserv_id)).split(), starts
     # A block may mask digits, or stop in the middle of a word.
-    whole = read_source(message, recipe, "text" if source == "shape" else source, 60_000)
+    whole = read_source(message, recipe, "text" if source == "shape" else source, MOST_BYTES)
     words = [word.decode(errors="replace") for word in _WORD.findall(whole)]
     return "word", [word.strip(string.punctuation) or word for word in words], starts
 

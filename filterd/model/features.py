@@ -1,22 +1,19 @@
-"""The one feature extractor. Training and serving both come through `extract`."""
+"""The one feature extractor. Training and serving both come through `extract_all`.
 
-from collections.abc import Iterator
+A call to numpy costs as much as a thousand of its elements, so several messages share each call.
+"""
+
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from filterd.message.reader import Message
-from filterd.model.hashing import (
-    MAX_BUFFER_BYTES,
-    Hashes,
-    buckets,
-    hash_grams,
-    hash_pairs,
-    hash_tokens,
-)
-from filterd.model.recipe import Block, Recipe, Source
+from filterd.model.hashing import Hashes, buckets, hash_grams, hash_pairs, hash_tokens
+from filterd.model.recipe import MOST_BYTES, Block, Recipe
 from filterd.model.signals import fired_signals
 from filterd.model.sources import RUNNING_TEXT, read_source
 from filterd.model.words import message_terms, word_rows
@@ -27,8 +24,16 @@ STAGE_BITS = 4
 STAGES = 1 << STAGE_BITS
 # Stage 0 is the first 128 bytes of text, and all that is not text. Two stages double the length.
 STAGE_ENDS = [round(128 * 2 ** (stage / 2)) for stage in range(STAGES - 1)]
+# The arrays of more messages would not fit in the processor's cache.
+BATCH = 16
 
-_STAGE_AT = np.searchsorted(STAGE_ENDS, np.arange(MAX_BUFFER_BYTES), "right").astype(np.uint32)
+_STAGE_AT = np.arange(STAGES, dtype=np.uint32).repeat(np.diff([0, *STAGE_ENDS, MOST_BYTES]))
+# It sorts after every feature.
+_NO_FEATURE = 2**32 - 1
+_NOTHING = np.empty(0, np.uint32)
+
+# A block's hashes, and the bits of their features that give message and stage.
+_Hashed = tuple[Hashes, Features]
 
 
 class Cut(NamedTuple):
@@ -40,78 +45,124 @@ class Cut(NamedTuple):
     features: Features
 
 
-# A block's data, where its tokens start, and their hashes.
-_Hashed = tuple[bytes, NDArray[np.intp] | None, Hashes]
+class _Batch:
+    """The arrays that every batch of one size needs for one recipe.
+
+    Its features are sorted together, so until they are parted their high bits say whose they are.
+    """
+
+    def __init__(self, blocks: tuple[Block, ...], size: int, owner_shift: int) -> None:
+        self.owners = np.arange(size, dtype=np.uint32) << owner_shift
+        self.edges = np.append(self.owners, np.uint32(_NO_FEATURE))
+        read = [(block.source, block.first_bytes) for block in blocks if block.unit != "grams"]
+        self.spans = list(dict.fromkeys(read))
+        self.piece_owners = np.concatenate([*[self.owners] * len(self.spans), self.edges[-1:]])
+        self.bits = np.array([block.bits for block in blocks], np.uint64)
+        self.first_features = np.array(Recipe(blocks).starts[:-1], np.uint32) << STAGE_BITS
+
+
+_batch = lru_cache(4 * BATCH)(_Batch)
 
 
 def extract(message: Message, recipe: Recipe) -> Features:
+    return extract_all([message], recipe)[0]
+
+
+def extract_all(messages: Sequence[Message], recipe: Recipe) -> list[Features]:
     """Sorted, and each row once. A classic recipe gives plain rows instead: see `word_rows`."""
-    if recipe.words:
-        return word_rows(message_terms(message, recipe.words), recipe.words)
-    fired = fired_signals(message) if recipe.signals else ()
-    rows = [row for row, name in enumerate(recipe.signals, recipe.starts[-1]) if name in fired]
-    features = np.array([row << STAGE_BITS for row in rows], np.uint32)
-    if recipe.blocks:
-        features = np.concatenate([_features(_hashed(message, recipe), recipe), features])
-    features.sort()
-    is_new = np.empty(len(features), bool)
-    is_new[:1] = True
-    np.greater_equal(features[1:] ^ features[:-1], STAGES, out=is_new[1:])
-    return features.compress(is_new)
+    if words := recipe.words:
+        return [word_rows(message_terms(message, words), words) for message in messages]
+    owner_shift = recipe.rows.bit_length() + STAGE_BITS
+    size, found = min(BATCH, 2**32 >> owner_shift), []
+    for first in range(0, len(messages), size):
+        some = messages[first : first + size]
+        batch = _batch(recipe.blocks, len(some), owner_shift)
+        features = _features(_hashed(some, recipe, batch), batch) if recipe.blocks else _NOTHING
+        if recipe.signals:
+            features = np.concatenate([features, _signals(some, recipe, batch)])
+        features = _first_of_each_row(features)
+        edges = features.searchsorted(batch.edges).tolist()
+        features &= (1 << owner_shift) - 1
+        found += [features[start:end] for start, end in pairwise(edges)]
+    return found
 
 
 def cuts(message: Message, recipe: Recipe) -> Iterator[Cut]:
     if not recipe.blocks:
         return
-    hashed = _hashed(message, recipe)
-    rest = _features(hashed, recipe)
-    for block, (data, starts, hashes) in zip(recipe.blocks, hashed, strict=True):
+    batch = _batch(recipe.blocks, 1, 0)
+    hashed = _hashed([message], recipe, batch)
+    rest = _features(hashed, batch)
+    for block, (hashes, _marks) in zip(recipe.blocks, hashed, strict=True):
         features, rest = np.split(rest, [len(hashes)])
-        yield Cut(block, data, starts, features)
+        data = read_source(message, recipe, block.source, block.first_bytes)
+        kept = features != _NO_FEATURE
+        starts = None if block.unit == "grams" else hash_tokens(data)[1][kept]
+        yield Cut(block, data, starts, features[kept])
 
 
-def _hashed(message: Message, recipe: Recipe) -> list[_Hashed]:
-    hashed: list[_Hashed] = []
-    tokens: dict[tuple[Source, int], tuple[bytes, Hashes, NDArray[np.intp]]] = {}
+def _hashed(messages: Sequence[Message], recipe: Recipe, batch: _Batch) -> list[_Hashed]:
+    """One pass finds all the words that any block reads, and a last one that none does."""
+    pieces = [read_source(message, recipe, *span) for span in batch.spans for message in messages]
+    pieces.append(b"end")
+    words, starts = hash_tokens(b" ".join(pieces))
+    offsets = np.array([0, *accumulate([len(piece) + 1 for piece in pieces])])
+    firsts = starts.searchsorted(offsets)
+    counts = firsts[1:] - firsts[:-1]
+    starts -= offsets[:-1].repeat(counts)
+    marks = batch.piece_owners.repeat(counts)
+    edges, places = firsts[:: len(messages)].tolist(), {}
+    for span, start, end in zip(batch.spans, edges, edges[1:], strict=False):
+        places[span] = own = slice(start, end)
+        if span[0] in RUNNING_TEXT:
+            marks[own] += _STAGE_AT.take(starts[own])
+    pairs, pair_marks = hash_pairs(words), marks.copy()
+    pair_marks[firsts[:-1]] = _NO_FEATURE
+    hashed = []
     for block in recipe.blocks:
-        span = block.source, block.first_bytes
         if block.unit == "grams":
-            data = read_source(message, recipe, *span)
-            hashed.append((data, None, hash_grams(data, *block.gram_lengths).ravel()))
-            continue
-        if span not in tokens:
-            data = read_source(message, recipe, *span)
-            tokens[span] = data, *hash_tokens(data)
-        data, hashes, starts = tokens[span]
-        if block.unit == "pairs":
-            hashes, starts = hash_pairs(hashes), starts[1:]
-        hashed.append((data, starts, hashes))
+            hashed.append(_grams(messages, recipe, block, batch))
+        else:
+            own = places[block.source, block.first_bytes]
+            is_words = block.unit == "words"
+            hashed.append((words[own], marks[own]) if is_words else (pairs[own], pair_marks[own]))
     return hashed
 
 
-def _features(hashed: list[_Hashed], recipe: Recipe) -> Features:
-    """Of all the blocks at once: a call to numpy costs as much as a thousand of its elements."""
-    bits, by_block = _layout(recipe.blocks)
-    pieces, counts, bases = [], [], []
-    for block, (data, starts, hashes), by_byte in zip(recipe.blocks, hashed, by_block, strict=True):
-        pieces.append(hashes)
-        counts.append(len(hashes))
-        if starts is None:
-            shortest, longest = block.gram_lengths
-            bases += [by_byte[: len(data)]] * (longest - shortest + 1)
-        else:
-            bases.append(by_byte.take(starts))
-    features = buckets(np.concatenate(pieces), bits.repeat(counts)).astype(np.uint32)
+def _grams(messages: Sequence[Message], recipe: Recipe, block: Block, batch: _Batch) -> _Hashed:
+    pieces = [read_source(message, recipe, block.source, block.first_bytes) for message in messages]
+    lengths = list(map(len, pieces))
+    marks = batch.owners.repeat(lengths)
+    if block.source in RUNNING_TEXT:
+        marks += np.concatenate([_STAGE_AT[:length] for length in lengths])
+    hashes = hash_grams(pieces, *block.gram_lengths)
+    return hashes.ravel(), np.concatenate([marks] * len(hashes))
+
+
+def _features(hashed: list[_Hashed], batch: _Batch) -> Features:
+    hashes, marks = zip(*hashed, strict=True)
+    counts = np.array(list(map(len, hashes)))
+    features = buckets(np.concatenate(hashes), batch.bits.repeat(counts)).astype(np.uint32)
     features <<= STAGE_BITS
-    features += np.concatenate(bases)
+    features += batch.first_features.repeat(counts)
+    features |= np.concatenate(marks)
     return features
 
 
-@lru_cache(16)
-def _layout(blocks: tuple[Block, ...]) -> tuple[NDArray[np.uint64], list[Features]]:
-    """Each block's bits and, for each byte of its data, the feature of its first row there."""
-    bases = [
-        (_STAGE_AT[: block.first_bytes] * (block.source in RUNNING_TEXT)) + (row << STAGE_BITS)
-        for block, row in zip(blocks, Recipe(blocks).starts, strict=False)
+def _signals(messages: Sequence[Message], recipe: Recipe, batch: _Batch) -> Features:
+    features = [
+        owner | row << STAGE_BITS
+        for owner, fired in zip(batch.owners.tolist(), map(fired_signals, messages), strict=True)
+        for row, name in enumerate(recipe.signals, recipe.starts[-1])
+        if name in fired
     ]
-    return np.array([block.bits for block in blocks], np.uint64), bases
+    return np.array(features, np.uint32)
+
+
+def _first_of_each_row(features: Features) -> Features:
+    features.sort()
+    rows = features >> STAGE_BITS
+    is_new = np.empty(len(features), bool)
+    is_new[:1] = True
+    np.not_equal(rows[1:], rows[:-1], is_new[1:])
+    return features.compress(is_new)

@@ -4,6 +4,7 @@ Model files hold weights by these hashes, so their values must never change.
 """
 
 import string
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -11,13 +12,10 @@ from numpy.typing import NDArray
 
 Hashes = NDArray[np.uint64]
 
-MAX_BUFFER_BYTES = 64 * 1024
-
 _MIX = np.array(0x9E3779B97F4A7C15, np.uint64)
 _WINDOW = np.dtype("<u8")
 _BASE = 0x100000001B3
-_POWERS = np.full(MAX_BUFFER_BYTES, _BASE, np.uint64).cumprod()
-_INVERSE_POWERS = np.full(MAX_BUFFER_BYTES, pow(_BASE, -1, 2**64), np.uint64).cumprod()
+_POWERS_STEP = 16 * 1024
 
 _SPACE, _PUNCTUATION, _LETTER = range(3)
 _KINDS = bytes(
@@ -31,24 +29,28 @@ PUNCTUATION_AS_LETTER = bytes.maketrans(string.punctuation.encode(), b"\xff" * 3
 
 def hash_tokens(data: bytes) -> tuple[Hashes, NDArray[np.intp]]:
     """The hash and the start of each run of letters and digits, and of each run of punctuation."""
-    data = b" " + data[: MAX_BUFFER_BYTES - 1]
+    data = b" " + data
+    powers, inverse_powers = _powers(len(data) // _POWERS_STEP + 1)
     kinds = np.frombuffer(data.translate(_KINDS), np.uint8)
     starts = np.logical_and(kinds[1:] != kinds[:-1], kinds[1:]).nonzero()[0]
     values = np.frombuffer(data.translate(_SPACES_AS_ZERO), np.uint8, offset=1).astype(np.uint64)
-    values *= _POWERS[: len(values)]
+    values *= powers[: len(values)]
     sums = np.add.reduceat(values, starts)
     # Dividing out the first byte's power makes a token's hash the same wherever it stands.
-    return sums * _INVERSE_POWERS.take(starts), starts
+    return sums * inverse_powers.take(starts), starts
 
 
 def hash_pairs(tokens: Hashes) -> Hashes:
-    return tokens[:-1] * _MIX + tokens[1:]
+    """Of each token with the one before it. The first has none, and stays as it is."""
+    pairs = tokens.copy()
+    pairs[1:] += tokens[:-1] * _MIX
+    return pairs
 
 
-def hash_grams(data: bytes, shortest: int, longest: int) -> Hashes:
+def hash_grams(pieces: Sequence[bytes], shortest: int, longest: int) -> Hashes:
     """A row for each length from `shortest` to `longest`, at most 8, and a column for each byte."""
-    windows = np.ndarray(len(data), _WINDOW, data + bytes(7), strides=(1,))
-    hashes: Hashes = windows.copy() & _masks(shortest, longest)
+    windows = [np.ndarray(len(data), _WINDOW, data + bytes(7), 0, (1,)) for data in pieces]
+    hashes: Hashes = np.concatenate(windows) & _masks(shortest, longest)
     return hashes
 
 
@@ -56,6 +58,13 @@ def buckets(hashes: Hashes, bits: int | NDArray[np.uint64]) -> NDArray[np.uint64
     mixed = hashes * _MIX
     mixed >>= 64 - bits
     return mixed
+
+
+@cache
+def _powers(steps: int) -> tuple[Hashes, Hashes]:
+    bases = np.array([[_BASE], [pow(_BASE, -1, 2**64)]], np.uint64)
+    powers, inverse_powers = bases.repeat(steps * _POWERS_STEP, 1).cumprod(1)
+    return powers, inverse_powers
 
 
 @cache

@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 
 from filterd.model.words import Words
 
+MOST_BYTES = 60_000
 GramLength = Annotated[int, Meta(ge=1, le=8)]
 
 # model/sources.py says what each one holds.
@@ -20,7 +21,7 @@ class Block(Struct, frozen=True, forbid_unknown_fields=True):
     source: Source
     unit: Literal["words", "pairs", "grams"]
     bits: Annotated[int, Meta(ge=1, le=22)]
-    first_bytes: Annotated[int, Meta(ge=1, le=60_000)]
+    first_bytes: Annotated[int, Meta(ge=1, le=MOST_BYTES)]
     gram_lengths: tuple[GramLength, GramLength] = (4, 4)
     weight: float = 1.0
 
@@ -56,11 +57,10 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
 
 DEFAULT_RECIPE = Recipe(
     blocks=(
-        Block("spaced", "words", bits=18, first_bytes=8000),
-        Block("spaced", "pairs", bits=20, first_bytes=8000),
-        Block("spaced", "grams", bits=18, first_bytes=1500),
-        Block("shape", "grams", bits=18, first_bytes=300, gram_lengths=(1, 5)),
+        Block("spaced", "words", bits=18, first_bytes=6000),
+        Block("spaced", "pairs", bits=19, first_bytes=6000),
+        Block("shape", "grams", bits=18, first_bytes=600),
         Block("details", "words", bits=16, first_bytes=4000, weight=0.3),
-        Block("headers", "grams", bits=18, first_bytes=2000, weight=0.8),
+        Block("headers", "pairs", bits=17, first_bytes=2000, weight=0.8),
     )
 )

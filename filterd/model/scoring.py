@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
 from filterd.message.reader import Message, read_message
-from filterd.model.features import STAGE_BITS, STAGES, Features, extract
+from filterd.model.features import BATCH, STAGE_BITS, STAGES, Features, extract_all
 from filterd.model.recipe import Recipe
 from filterd.model.verdict import GTUBE_SCORE, LARGEST, Bounded, Calibration, Verdict
 from filterd.model.words import word_sum
@@ -56,10 +56,12 @@ class Description(Struct, frozen=True, omit_defaults=True):
 
 
 class Reading(NamedTuple):
-    """The text up to `stage` decided. `lengths` has what each block's weights were divided by."""
+    """By message, and by the stage that its text is read up to. The highest margin decides.
 
-    margin: float
-    stage: int
+    `lengths` has, between those two axes, what each block's weights were divided by.
+    """
+
+    margins: NDArray[np.float64]
     lengths: NDArray[np.float64]
 
 
@@ -83,49 +85,49 @@ class Model:
     def judge_all(self, messages: Sequence[Message]) -> list[Verdict]:
         """Every protocol and command comes through here."""
         recipe, calibration = self.description.recipe, self.description.calibration
-        # One step for all before the next, while its code is in the processor's cache.
-        extracted = [extract(message, recipe) for message in messages]
+        margins = self.margins(extract_all(messages, recipe))
         return [
-            _GTUBE_VERDICT if is_gtube(message) else calibration.verdict(self.margin(features))
-            for message, features in zip(messages, extracted, strict=True)
+            _GTUBE_VERDICT if is_gtube(message) else calibration.verdict(margin)
+            for message, margin in zip(messages, margins, strict=True)
         ]
 
-    def margin(self, features: Features) -> float:
+    def margins(self, extracted: Sequence[Features]) -> list[float]:
         if words := self.description.recipe.words:
-            return self.description.bias + word_sum(self.table, features, words)
-        return self.read(features).margin
+            return [self.description.bias + word_sum(self.table, each, words) for each in extracted]
+        margins: list[float] = []
+        for first in range(0, len(extracted), BATCH):
+            margins += np.maximum.reduce(
+                self.read(extracted[first : first + BATCH]).margins, 1
+            ).tolist()
+        return margins
 
-    def read(self, features: Features) -> Reading:
-        first_features, first_cells, floors, offsets = self.constants
-        # The sums of each block, and last of the signals, at each stage.
-        edges = features.searchsorted(first_features)
-        cells = first_cells.repeat(edges[1:] - edges[:-1])
-        wide = features.astype(np.intp)
-        cells += wide & (STAGES - 1)
-        wide >>= STAGE_BITS
-        sums = np.zeros(len(floors) * STAGES, np.complex128)
-        np.add.at(sums, cells, self.table.take(wide).astype(np.complex128))
-        so_far = np.add.accumulate(sums.reshape(-1, STAGES), 1)
+    def read(self, extracted: Sequence[Features]) -> Reading:
+        shift, cell_of, floors, offsets = self.constants
+        rows = np.concatenate(extracted, dtype=np.intp)
+        # The sums of each message's blocks, and last of its signals, at each stage.
+        sums = np.zeros((len(extracted), len(floors), STAGES), np.complex128)
+        cells = np.arange(0, sums.size, len(floors) * STAGES).repeat(list(map(len, extracted)))
+        cells += rows & (STAGES - 1)
+        rows >>= STAGE_BITS
+        cells += cell_of.take(rows >> shift)
+        np.add.at(sums.ravel(), cells, self.table.take(rows).astype(np.complex128))
+        so_far = np.add.accumulate(sums, 2)
         lengths = np.sqrt(so_far.imag + floors)
-        lengths[-1] = 1
-        margins = np.add.reduce(so_far.real / lengths) + offsets
-        stage = int(margins.argmax())
-        return Reading(float(margins[stage]), stage, lengths[:, stage])
+        lengths[:, -1] = 1
+        return Reading(np.add.reduce(so_far.real / lengths, 1) + offsets, lengths)
 
     @cached_property
-    def constants(
-        self,
-    ) -> tuple[Features, NDArray[np.intp], NDArray[np.float64], NDArray[np.float64]]:
-        description = self.description
-        rows = [*description.recipe.starts, description.recipe.rows]
+    def constants(self) -> tuple[int, NDArray[np.intp], NDArray[np.float64], NDArray[np.float64]]:
+        description, recipe = self.description, self.description.recipe
+        # Rows that are alike after this shift lie in the same block.
+        shift = min([block.bits for block in recipe.blocks], default=0)
+        blocks = np.searchsorted(recipe.starts[1:], np.arange(0, recipe.rows, 1 << shift), "right")
         # An empty block must come to 0, not to 0 / 0.
-        floors = np.full((len(rows) - 1, 1), np.finfo(float).tiny)
+        floors = np.full((len(recipe.starts), 1), np.finfo(float).tiny)
         floors[: len(description.floors), 0] += description.floors
         discounts = np.append(np.full(STAGES - 1, np.inf), 0)
         discounts[: len(description.opening_discounts)] = description.opening_discounts
-        offsets = description.bias - discounts
-        first_features = np.array([row << STAGE_BITS for row in rows], np.uint32)
-        return first_features, np.arange(len(floors)) * STAGES, floors, offsets
+        return shift, blocks * STAGES, floors, description.bias - discounts
 
 
 def is_gtube(message: Message) -> bool:
