@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 
 from filterd.message.reader import read_message
 from filterd.model.details import details
-from filterd.model.features import STAGE_BITS, extract
+from filterd.model.features import BATCH, STAGE_BITS, extract, extract_all
 from filterd.model.hashing import hash_grams, hash_tokens
-from filterd.model.recipe import DEFAULT_RECIPE
+from filterd.model.recipe import DEFAULT_RECIPE, Block, Recipe
+from filterd.model.signals import SIGNAL_NAMES
 from tests.support.mail import HAM, message
 
 
@@ -25,7 +26,7 @@ def test_tokens_hash_alike_exactly_when_they_are_alike(text):
 
 
 def test_grams_are_runs_of_bytes():
-    assert hash_grams(b"abc", 1, 2).ravel().tolist() == [
+    assert hash_grams([b"abc"], 1, 2).ravel().tolist() == [
         int.from_bytes(gram, "little") for gram in (b"a", b"b", b"c", b"ab", b"bc", b"c")
     ]
 
@@ -35,6 +36,26 @@ def test_features_are_sorted_rows_of_the_model(raw):
     rows = (features(raw) >> STAGE_BITS).tolist()
     assert rows == sorted(set(rows))
     assert all(row < DEFAULT_RECIPE.rows for row in rows)
+
+
+WIDEST = Recipe(
+    blocks=(
+        Block("headers", "words", bits=22, first_bytes=30),
+        Block("shape", "grams", bits=1, first_bytes=200, gram_lengths=(1, 8)),
+        *[Block("text", "pairs", bits=22, first_bytes=150)] * 14,
+    ),
+    signals=tuple(SIGNAL_NAMES),
+)
+
+
+@given(
+    st.lists(st.text("ab1é.! ", max_size=200), max_size=2 * BATCH + 1),
+    st.sampled_from([DEFAULT_RECIPE, WIDEST, Recipe(signals=WIDEST.signals)]),
+)
+def test_a_message_has_the_same_features_in_any_company(texts, recipe):
+    messages = [read_message(message(text) if len(text) % 2 else text.encode()) for text in texts]
+    together = [features.tolist() for features in extract_all(messages, recipe)]
+    assert together == [extract(each, recipe).tolist() for each in messages]
 
 
 def test_what_only_stored_mail_has_is_no_feature():

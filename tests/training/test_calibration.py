@@ -1,7 +1,12 @@
 import numpy as np
 import pytest
 
-from filterd_training.calibration import calibrate, choose_threshold, look_mislabelled
+from filterd_training.calibration import (
+    blend_threshold,
+    calibrate,
+    choose_threshold,
+    look_mislabelled,
+)
 
 
 def drawn(count, seed=0, spread=0.3):
@@ -37,6 +42,28 @@ def test_a_few_wrong_labels_are_named_and_hardly_move_it(count, wrong):
 def test_a_message_with_nothing_known_is_never_flagged():
     ham, spam = drawn(5000, spread=0.1)
     assert threshold(ham, spam) < 0.1 < threshold(ham, spam, blank=0.1)
+
+
+def test_a_few_odd_ham_move_a_blends_threshold_less_than_they_move_the_tail():
+    ham, spam = drawn(1000, spread=0.4)
+    odd = np.append(np.linspace(0.3, 0.6, 12), ham[12:])
+
+    def moved(choose):
+        before, after = (
+            choose(*joined(each, spam), 0.001, np.ones(2000), -1) for each in (ham, odd)
+        )
+        return after - before
+
+    assert 0 < moved(blend_threshold) < 0.9 * moved(choose_threshold)
+
+
+def test_a_blends_threshold_follows_the_budget_and_never_flags_a_blank():
+    margins, labels = joined(*drawn(1000, spread=0.4))
+    found = [
+        blend_threshold(margins, labels, budget, np.ones(2000), 0.1)
+        for budget in (0.5, 0.01, 0.001, 0.0001)
+    ]
+    assert 0.1 < found[0] <= found[1] < found[2] < found[3]
 
 
 def test_the_probability_is_calibrated():

@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from filterd.model.features import extract
+from filterd.model.features import extract_all
 from filterd.model.recipe import DEFAULT_RECIPE
 from filterd.model.scoring import Description, Model
 from filterd.model.verdict import Calibration
@@ -35,7 +35,7 @@ def test_the_folded_model_gives_scikit_learns_margins(samples, learner):
     floors, calibration = tuple(tfidf.floors_), Calibration(0, 1, 1, 0)
     description = Description(learner, DEFAULT_RECIPE, bias, calibration, floors=floors)
     model = Model("", description, tfidf.fold(coefficients))
-    margins = [model.margin(extract(mail, DEFAULT_RECIPE)) for mail in unseen]
+    margins = model.margins(extract_all(unseen, DEFAULT_RECIPE))
     np.testing.assert_allclose(margins, expected, atol=1e-4)
 
 

@@ -25,6 +25,8 @@ _SMALLEST_BUDGET = 1e-6
 _FLOOR_AT_TEN, _FLOOR_FALLS = 0.4, 0.45
 # At the default budget. It falls by the third for each tenfold of much ham.
 _LOWEST, _LOWEST_ABOVE_BLANK, _LOWEST_FALLS, _MUCH_HAM = 0.4, 0.3, 0.3, 2000
+# At the default budget, mail at the threshold is twenty times as likely to be spam as ham.
+_USUAL_LOG_ODDS, _FURTHEST_ODDS = 3.0, 0.25
 # A label is in doubt if the message outscores this share of the other class.
 _DOUBTFUL = 0.2
 _MOST_MISLABELLED, _FEW = 0.01, 5
@@ -57,15 +59,24 @@ def choose_threshold(
     return max(middle + unit * max(float(place), floor), blank + unit * _USUAL_SPREAD)
 
 
-def lowest_for_blend(blank: float, ham: int, budget: float) -> float:
-    """A low tail is no promise, as ham of a new kind will come. Only much ham makes it one.
+def blend_threshold(
+    margins: Floats, spam: Labels, budget: float, weights: Floats, blank: float
+) -> float:
+    """A blend's margins have much the same scale on any mail, so more is known than their tail.
 
-    A blend's margins have much the same scale on any mail, so this is a margin.
+    A few odd ham move the tail far. The place where spam becomes likely enough rests on both
+    classes, and is steadier, so it has up to half of the say until there is much ham.
     """
-    tenfolds = max(math.log10(ham / _MUCH_HAM), 0)
+    by_tail = choose_threshold(margins, spam, budget, weights, blank)
     stricter = math.log(DEFAULT_BUDGET / max(budget, _SMALLEST_BUDGET))
+    curve, ham = calibrate(margins, spam, by_tail), int((~spam).sum())
+    by_odds = (_USUAL_LOG_ODDS + stricter - curve.log_odds_intercept) / curve.log_odds_slope
+    way = min(max(by_odds - by_tail, -_FURTHEST_ODDS), _FURTHEST_ODDS)
+    steadied = by_tail + way * _MUCH_HAM / (_MUCH_HAM + max(ham, _MUCH_HAM))
+    # A low tail is no promise, as ham of a new kind will come. Only much ham makes it one.
+    tenfolds = max(math.log10(ham / _MUCH_HAM), 0)
     lowest = min(_LOWEST, blank + _LOWEST_ABOVE_BLANK) - _LOWEST_FALLS * tenfolds
-    return lowest + _USUAL_SPREAD * stricter
+    return max(steadied, lowest + _USUAL_SPREAD * stricter, min(by_tail, blank + _USUAL_SPREAD))
 
 
 def look_mislabelled(margins: Floats, spam: Labels) -> NDArray[np.intp]:

@@ -70,7 +70,7 @@ class Example:
             return GTUBE_SCORE
         description = model.description
         return description.calibration.verdict(
-            model.margin(self.features(description.recipe))
+            model.margins([self.features(description.recipe)])[0]
         ).score
 
     @property

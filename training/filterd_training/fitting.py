@@ -1,7 +1,6 @@
 """Fit a model to a corpus, and validate it on the way."""
 
 import dataclasses
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 
@@ -19,11 +18,11 @@ from filterd.rate import DEFAULT_BUDGET
 from filterd_training.arrays import Floats, Labels, Singles
 from filterd_training.blending import Blend, Earlier
 from filterd_training.calibration import (
+    blend_threshold,
     calibrate,
     choose_threshold,
     class_scale,
     look_mislabelled,
-    lowest_for_blend,
 )
 from filterd_training.corpus import CONTRADICTED, Corpus, Example
 from filterd_training.ensemble import Member, choose_shares, members_for
@@ -98,7 +97,7 @@ def fit(
     learnt, _margins = _learn(presence, members, timeline, np.ones(len(spam), bool), pulls)
     model = _without_unused_signals(_fold(learner, recipe, learnt, blend, points))
     budget = max_false_positive_rate
-    fitted = finish(model, corpus, timeline, unseen_margins, budget, lowest_for_blend)
+    fitted = finish(model, corpus, timeline, unseen_margins, budget, blend_threshold)
     return dataclasses.replace(fitted, blend=blend, pulls=pulls)
 
 
@@ -113,7 +112,7 @@ def finish(
     timeline: Timeline,
     margins: Floats,
     budget: float,
-    lowest: Callable[[float, int, float], float] = lambda _blank, _ham, _budget: -math.inf,
+    choose: Callable[[Floats, Labels, float, Floats, float], float] = choose_threshold,
 ) -> Fitted:
     """Give a model its threshold and its figures, from margins on mail that it had not seen."""
     judged = np.flatnonzero(timeline.folds != UNVALIDATED)
@@ -121,9 +120,7 @@ def finish(
     known, folds, weights = margins[judged], timeline.folds[judged], timeline.weights[judged]
 
     def threshold_from(rows: Labels) -> float:
-        blank = model.description.bias
-        threshold = choose_threshold(known[rows], spam[rows], budget, weights[rows], blank)
-        return max(threshold, lowest(blank, int((~spam[rows]).sum()), budget))
+        return choose(known[rows], spam[rows], budget, weights[rows], model.description.bias)
 
     calibration = calibrate(known, spam, threshold_from(np.ones(len(spam), bool)))
     # Judge each fold by a threshold from the others: its own would flatter it.
@@ -179,8 +176,8 @@ def _validate(
     unseen_margins = np.full(len(spam), np.nan)
     for fold, learnt in enumerate(rounds):
         model = _fold(learner, recipe, learnt, blend, points)
-        for row in np.flatnonzero(folds == fold).tolist():
-            unseen_margins[row] = model.margin(features[row])
+        rows = np.flatnonzero(folds == fold)
+        unseen_margins[rows] = model.margins([features[row] for row in rows])
     return blend, unseen_margins
 
 

@@ -10,7 +10,7 @@ from sklearn.naive_bayes import BernoulliNB, ComplementNB, MultinomialNB
 from sklearn.pipeline import Pipeline
 
 from filterd.message.reader import Message
-from filterd.model.features import STAGE_BITS, STAGES, Features, extract
+from filterd.model.features import STAGE_BITS, STAGES, Features, extract_all
 from filterd.model.recipe import Recipe
 from filterd.model.scoring import Table
 from filterd_training.arrays import Floats, Labels
@@ -32,7 +32,7 @@ class Extractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def transform(self, messages: Iterable[Message]) -> csr_matrix:
-        rows = [extract(message, self.recipe) for message in messages]
+        rows = extract_all(list(messages), self.recipe)
         starts, features = np.cumsum([0, *map(len, rows)]), np.concatenate(rows)
         del rows
         stages = features.astype(np.uint8) % STAGES + 1

@@ -34,7 +34,7 @@ class Blend(SignOfMargin):
 
     def decision_function(self, features: csr_matrix) -> Floats:
         rows = range(features.shape[0])
-        margins = np.array([self.model.margin(as_extracted(features, row)) for row in rows])
+        margins = np.array(self.model.margins([as_extracted(features, row) for row in rows]))
         calibration = self.model.description.calibration
         return np.asarray(calibration.log_odds_slope * margins + calibration.log_odds_intercept)
 

@@ -133,7 +133,7 @@ def _neighbours(estimator: NearestNeighbours) -> onnx.ModelProto:
 
 def _blend(estimator: Blend) -> onnx.ModelProto:
     model = estimator.model
-    _first_features, _first_cells, floors, offsets = model.constants
+    _shift, _cell_of, floors, offsets = model.constants
     rows, starts = np.flatnonzero(model.table), model.description.recipe.starts
     blocks = np.searchsorted(starts, rows, side="right") - 1
     is_signal = rows >= starts[-1]

@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.feature_extraction.text import TfidfTransformer
 
 from filterd.message.reader import Message, read_message, text_as_message
-from filterd.model.features import extract
+from filterd.model.features import extract_all
 from filterd.model.recipe import Recipe
 from filterd.model.words import Words, message_terms
 from filterd_training.arrays import Labels
@@ -74,7 +74,7 @@ class WordWeights(Step):
 
     def _counts(self, messages: Sequence[Message]) -> csr_matrix:
         recipe = Recipe(words=self.words_)
-        rows = [extract(message, recipe) for message in messages]
+        rows = extract_all(messages, recipe)
         columns = np.concatenate(rows).view(np.int32)
         starts = np.cumsum([0, *map(len, rows)])
         counts = csr_matrix((np.ones(len(columns)), columns, starts), (len(rows), recipe.rows))
