@@ -176,7 +176,7 @@ def _validate(
     unseen_margins = np.full(len(spam), np.nan)
     for fold, learnt in enumerate(rounds):
         model = _fold(learner, recipe, learnt, blend, points)
-        rows = np.flatnonzero(folds == fold)
+        rows = np.flatnonzero(folds == fold).tolist()
         unseen_margins[rows] = model.margins([features[row] for row in rows])
     return blend, unseen_margins
 
