@@ -124,6 +124,32 @@ def test_dialogue(path, tmp_path, default_proxy):
         assert "Traceback" not in daemon.log
 
 
+def test_a_pipelined_envelope_goes_on_at_once_and_again_if_the_connection_is_stale(default_proxy):
+    envelope = ["XFORWARD ADDR=::1", "MAIL FROM:<>", "RCPT TO:<gone@example.org>", "RCPT TO:<b@c>"]
+    heard = [f"upstream< {line}" for line in envelope]
+    greeting = GREET.replace("> 250 next.test", r"> 250-next.test\r\n250 PIPELINING").splitlines()
+    lines = [
+        *greeting[:-1],
+        "client<   250-filterd.localhost",
+        "client<   250 PIPELINING",
+        "deliver",
+        "client>   " + r"\r\n".join(envelope),
+        *heard,
+        r"upstream> 250 A\r\n421 Too many messages",
+        *greeting[3:-1],
+        heard[0],
+        "upstream> 250 A",
+        heard[1],
+        "upstream> 250 B",
+        *heard[2:],
+        r"upstream> 550 C\r\n250 D",
+        *[f"client<   {reply}" for reply in ("250 A", "250 B", "550 C", "250 D")],
+        "send",
+        "relay",
+    ]
+    play(lines, 65536, *default_proxy)
+
+
 def play(lines, block, daemon, relay_port):
     with ExitStack() as stack:
         listener = stack.enter_context(socket.create_server((HOST, relay_port), reuse_port=True))

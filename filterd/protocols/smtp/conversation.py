@@ -8,7 +8,6 @@ import re
 from collections.abc import Awaitable
 from contextlib import suppress
 
-from filterd.protocols.smtp.extensions import offered_extensions
 from filterd.protocols.smtp.greeting import greet, open_relay
 from filterd.protocols.smtp.options import ProxyOptions
 from filterd.protocols.smtp.origin import Origin
@@ -61,7 +60,7 @@ class Conversation:
                 await greet(self._relay, self._options, name)
         if not (self._relay and self._relay.is_open):
             await self._reconnect()
-        self._offers = self._possible_offers()
+        self._offers = self.relay.offers
         return self._offers
 
     async def forget_hello(self) -> None:
@@ -69,15 +68,10 @@ class Conversation:
         self._name, self._offers = b"", None
 
     async def pass_on(self, verb: bytes, argument: bytes, following: bytes = b"") -> Reply:
-        """`following` are RCPT lines that are sure to be passed on next. They may go at once."""
+        """`following` are lines that are sure to be passed on next. They may go at once."""
         line = b"%s %s\r\n" % (verb, argument)
-        if self._sent_ahead:
-            self._sent_ahead -= 1
-            reply = await self.relay.reply()
-        elif self.sender is None:
-            reply = await self._ask_on_any_connection(line, following)
-        else:
-            reply = await self._ask(line, following)
+        ask = self._ask_on_any_connection if self.sender is None else self._ask
+        reply = await ask(line, following)
         if not reply.is_positive:
             return reply
         if verb == b"MAIL":
@@ -136,8 +130,12 @@ class Conversation:
         return await self._ask(line, following)
 
     def _ask(self, line: bytes, following: bytes) -> Awaitable[Reply]:
-        relay, self._sent_ahead = self.relay, following.count(b"\n")
-        relay.send(line + following, 1 + self._sent_ahead)
+        relay = self.relay
+        if self._sent_ahead:
+            self._sent_ahead -= 1
+        else:
+            self._sent_ahead = following.count(b"\n")
+            relay.send(line + following, 1 + self._sent_ahead)
         return relay.reply()
 
     async def _reconnect(self) -> None:
@@ -145,15 +143,11 @@ class Conversation:
             self._relay.close()
         self._relay, self._is_borrowed, self._sent_ahead = None, False, 0
         relay = self._relay = await open_relay(self._options, self._name, self._origin)
-        if self._offers is not None and self._possible_offers() != self._offers:
+        if self._offers is not None and relay.offers != self._offers:
             raise relay.fail("no longer offers what the client was told")
         for line in self._forwarded:
             if not (reply := await self._ask(line, b"")).is_positive:
                 raise relay.fail(f"no longer takes XFORWARD: {reply}")
-
-    def _possible_offers(self) -> list[bytes]:
-        size = self._options.max_message_bytes if self._options.may_refuse else None
-        return offered_extensions(self.relay.extensions, size)
 
 
 def _address(argument: bytes) -> str:

@@ -1,6 +1,6 @@
 """Open a connection to the next server: PROXY, greeting, STARTTLS, XCLIENT and EHLO, in turn."""
 
-from filterd.protocols.smtp.extensions import parse_extensions
+from filterd.protocols.smtp.extensions import offered_extensions, parse_extensions
 from filterd.protocols.smtp.options import SIGNATURE, ProxyOptions
 from filterd.protocols.smtp.origin import Origin
 from filterd.protocols.smtp.relay import Relay
@@ -44,6 +44,8 @@ async def greet(relay: Relay, options: ProxyOptions, name: bytes) -> None:
     advice = " (does it expect a PROXY header?)" if options.pass_client == "proxy" else ""
     _expect(relay, reply, "turned us away" + advice)
     relay.name, relay.extensions = name, parse_extensions(reply)
+    size = options.max_message_bytes if options.may_refuse else None
+    relay.offers = offered_extensions(relay.extensions, size)
 
 
 async def _send_xclient(relay: Relay, origin: Origin) -> None:
@@ -54,7 +56,7 @@ async def _send_xclient(relay: Relay, origin: Origin) -> None:
             " or use --pass-client proxy"
         )
     _expect(relay, await relay.command(origin.xclient_command(offered)), "refused XCLIENT")
-    relay.name, relay.extensions = b"", {}
+    relay.name, relay.extensions, relay.offers = b"", {}, []
 
 
 def _expect(relay: Relay, reply: Reply, otherwise: str) -> Reply:

@@ -44,6 +44,7 @@ class Relay(asyncio.Protocol):
         # What the greeting left behind, and what has happened since.
         self.name = b""
         self.extensions: dict[bytes, list[bytes]] = {}
+        self.offers: list[bytes] = []
         self.messages = 0
         self.has_refused = False
         # True from the acceptance of a message to the next command.

@@ -35,7 +35,9 @@ _FAREWELLS: dict[Ending, bytes] = {
     "fault": b"4.3.0 A fault in the filter, try again later",
 }
 # Short enough for the lowest max_command_bytes.
-_PLAIN_RCPT_LINES = re.compile(rb"(?:RCPT TO:[^\r\n\0]{1,500}\r\n){1,%d}" % MAX_SENT_AHEAD, re.I)
+_LINES = rb"(?i)(?:(?:%s)[^\r\n\0]{1,500}\r\n){1,%d}"
+_RCPT_LINES = re.compile(_LINES % (b"RCPT TO:", MAX_SENT_AHEAD))
+_ENVELOPE_LINES = re.compile(_LINES % (b"XFORWARD |MAIL FROM:|RCPT TO:", MAX_SENT_AHEAD))
 _SIZE = re.compile(rb">.* SIZE=(\d{1,20})\b", re.IGNORECASE)
 _OTHER_PROTOCOL = re.compile(rb"(?:GET|POST|PUT|CONNECT|OPTIONS)\Z|[\w-]+:")
 
@@ -168,12 +170,13 @@ class ProxySession(Session):
         return bytes(await conversation.pass_on(verb, argument, self._sure_to_follow()))
 
     def _sure_to_follow(self) -> bytes:
-        """Pipelined RCPT commands that nothing here can refuse."""
+        """Pipelined commands that nothing here can refuse. In front, that leaves only RCPT."""
         conversation = self._conversation
         if not (self.received and conversation.may_send_ahead) or self._greeted_with == b"HELO":
             return b""
         has_room = len(conversation.recipients) + MAX_SENT_AHEAD < self._options.max_recipients
-        found = has_room and _PLAIN_RCPT_LINES.match(self.received)
+        lines = _RCPT_LINES if self._options.position == "front" else _ENVELOPE_LINES
+        found = has_room and lines.match(self.received)
         return bytes(found[0]) if found else b""
 
     async def _data(self, _verb: bytes, argument: bytes) -> bytes:
