@@ -36,10 +36,11 @@ def test_a_fold_of_the_shared_matrix_is_learnt_as_if_it_were_all(learner, warm, 
     expected = pipeline[:-1].transform(messages) @ coefficients + bias
 
     features = [extract(message, DEFAULT_RECIPE) for message in messages]
-    mail = Weighted(presence.Presence(features, spam, DEFAULT_RECIPE), taught)
+    mail = Weighted(presence.Presence(features, spam, DEFAULT_RECIPE), weights * taught)
     member = Member("", learner, frozenset(block.source for block in DEFAULT_RECIPE.blocks), 1)
-    found = member.fit(mail, weights, chance.random(len(spam)) * warm)
-    np.testing.assert_allclose(found.margins, expected, atol=0.01)
+    found = member.fit(mail, chance.random(len(spam)) * warm)
+    margins = mail.margins(found.coefficients, np.ones(len(spam), bool)) + found.bias
+    np.testing.assert_allclose(margins, expected, atol=0.01)
 
 
 @pytest.mark.parametrize("apart", [0, 1, 30])

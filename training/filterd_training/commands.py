@@ -13,8 +13,8 @@ from filterd.model.verdict import THRESHOLD
 from filterd.server.settings import load_settings
 from filterd.state import State
 from filterd_training import report
-from filterd_training.corpus import without_duplicates
-from filterd_training.evaluation import score_all, tally, worst_mistakes
+from filterd_training.corpus import scores_of, without_duplicates
+from filterd_training.evaluation import tally, worst_mistakes
 from filterd_training.figures import measure
 from filterd_training.lab.recipes import load_recipe, require_servable
 from filterd_training.method import Method
@@ -70,7 +70,10 @@ def run_eval(arguments: Namespace) -> None:
     settings = load_settings(vars(arguments))
     model = load_model(settings.model or State(settings.state).model_in_force())
     corpus = read_mail(arguments, in_order=False, distinct=False)
-    scores, spam = score_all(model, corpus), np.array([each.spam for each in corpus.examples])
+    scores, spam = (
+        np.array(scores_of(corpus.examples, model)),
+        np.array([each.spam for each in corpus.examples]),
+    )
     result, worst = tally(spam, scores >= THRESHOLD, scores), worst_mistakes(corpus, scores)
     found = measure(result, spam, scores)
     if arguments.json:

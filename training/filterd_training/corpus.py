@@ -15,7 +15,7 @@ from filterd.mailboxes.stored import Skipped, Stored
 from filterd.mailboxes.tables import AS_FOUND, Layout, read_table
 from filterd.mailboxes.tree import OnDisk, is_maildir
 from filterd.message.reader import Message
-from filterd.model.features import STAGE_BITS, Features, extract
+from filterd.model.features import STAGE_BITS, Features, extract_all
 from filterd.model.recipe import Recipe
 from filterd.model.scoring import Model
 from filterd.model.verdict import GTUBE_SCORE
@@ -23,6 +23,7 @@ from filterd_training.gist import Gist, Unparsed, parse
 from filterd_training.progress import track
 
 CONTRADICTED = "labelled both ham and spam"
+_SCORED_AT_ONCE = 256
 
 Found = tuple[bool, Stored] | Skipped
 
@@ -55,23 +56,6 @@ class Example:
     @property
     def has_signals(self) -> bool:
         return isinstance(self.kept, Message) or bool(self.kept.signals)
-
-    def features(self, recipe: Recipe) -> Features:
-        """Without the whole message, the recipe must be the gist's, but perhaps for signals."""
-        if isinstance(self.kept, Message):
-            return extract(self.kept, recipe)
-        features = np.frombuffer(self.gist.features, np.uint32)
-        if self.kept.signals and not recipe.signals:
-            return features[features < recipe.rows << STAGE_BITS]
-        return features
-
-    def score(self, model: Model) -> float:
-        if self.gist.is_gtube:
-            return GTUBE_SCORE
-        description = model.description
-        return description.calibration.verdict(
-            model.margins([self.features(description.recipe)])[0]
-        ).score
 
     @property
     def label(self) -> str:
@@ -130,6 +114,27 @@ def named_paths(
 def read_example(source: str, stored: Stored, spam: bool) -> Example:
     gist, message = parse(Unparsed(stored))
     return Example(source, stored.origin, spam, gist, message, received=gist.received)
+
+
+def features_of(examples: Sequence[Example], recipe: Recipe) -> list[Features]:
+    """Without whole messages, the recipe must be that of their gists, but perhaps for signals."""
+    if not examples or isinstance(kept := examples[0].kept, Message):
+        return extract_all([example.message for example in examples], recipe)
+    found = [np.frombuffer(example.gist.features, np.uint32) for example in examples]
+    if kept.signals and not recipe.signals:
+        return [each[: each.searchsorted(np.uint32(recipe.rows << STAGE_BITS))] for each in found]
+    return found
+
+
+def scores_of(examples: Sequence[Example], model: Model) -> list[float]:
+    recipe, calibration, scores = model.description.recipe, model.description.calibration, []
+    for first in track(range(0, len(examples), _SCORED_AT_ONCE), "Scoring"):
+        some = examples[first : first + _SCORED_AT_ONCE]
+        scores += [
+            GTUBE_SCORE if example.gist.is_gtube else calibration.verdict(margin).score
+            for example, margin in zip(some, model.margins(features_of(some, recipe)), strict=True)
+        ]
+    return scores
 
 
 def in_time_order(corpus: Corpus) -> Corpus:

@@ -38,15 +38,15 @@ class Member:
     sources: frozenset[str]
     usual_share: float
 
-    def fit(self, mail: Weighted, weights: Floats, start: Floats) -> Linear:
+    def fit(self, mail: Weighted, start: Floats) -> Linear:
         """`start` has the pulls of an earlier fit on much the same mail, or zeros."""
         recipe, spam = mail.presence.recipe, mail.presence.spam
         read = [place for place, block in enumerate(recipe.blocks) if block.source in self.sources]
         # The recipe keeps each member's blocks together.
-        blocks, weights = range(read[0], read[-1] + 1), weights * mail.taught
+        blocks, weights = range(read[0], read[-1] + 1), mail.weights
         parameters: dict[str, Any] = LEARNERS[self.learner].parameters
         if self.learner not in _STEPS:
-            return naive_bayes(mail, blocks, parameters["alpha"], weights)
+            return naive_bayes(mail, blocks, parameters["alpha"])
         balanced = weights * weights.sum() / 2 / np.bincount(spam, weights)[spam.astype(int)]
         return descend(mail, blocks, _STEPS[self.learner], parameters["C"] * balanced, start)
 

@@ -6,11 +6,9 @@ from operator import itemgetter
 import numpy as np
 from scipy.special import betaincinv
 
-from filterd.model.scoring import Model
 from filterd.model.verdict import THRESHOLD
 from filterd_training.arrays import Floats, Labels
 from filterd_training.corpus import Corpus, Example
-from filterd_training.progress import track
 
 _WORST_SHOWN = 5
 
@@ -36,11 +34,6 @@ class Evaluation:
     @property
     def mistakes(self) -> int:
         return self.false_positives + self.false_negatives
-
-
-def score_all(model: Model, corpus: Corpus) -> Floats:
-    examples = track(corpus.examples, "Scoring")
-    return np.array([model.judge(example.message).score for example in examples])
 
 
 def worst_mistakes(corpus: Corpus, scores: Floats) -> list[tuple[Example, float]]:

@@ -24,7 +24,7 @@ from filterd_training.calibration import (
     class_scale,
     look_mislabelled,
 )
-from filterd_training.corpus import CONTRADICTED, Corpus, Example
+from filterd_training.corpus import CONTRADICTED, Corpus, Example, features_of
 from filterd_training.ensemble import Member, choose_shares, members_for
 from filterd_training.evaluation import Evaluation, tally
 from filterd_training.presence import Presence
@@ -74,31 +74,100 @@ def fit(
     learner: str,
     max_false_positive_rate: float = DEFAULT_BUDGET,
     trusted_authserv_id: str | None = None,
-    earlier: Earlier | None = None,
 ) -> Fitted:
-    """The corpus is in time order and free of duplicates. `earlier` stands in for validation."""
-    require_both_classes(corpus)
-    examples, starter = corpus.examples, load_model()
-    spam, timeline = np.array([example.spam for example in examples]), make_timeline(examples)
-    signals_share = _signals_share(spam) * examples[0].has_signals
-    recipe = blend_recipe(trusted_authserv_id, bool(signals_share))
-    features = [example.features(recipe) for example in track(examples, "Extracting features")]
-    presence = Presence(features, spam, recipe)
-    members = members_for(learner, any(example.gist.has_sender for example in examples))
-    points = starter.table.real[: len(recipe.signals)] / starter.description.calibration.threshold
-    if earlier and _fits(earlier.blend, members, recipe):
-        blend, unseen_margins, pulls = earlier.blend, earlier.margins, earlier.pulls.copy()
-        timeline.folds[np.isnan(unseen_margins)] = UNVALIDATED
-    else:
-        pulls = np.zeros((len(spam), len(members)))
-        blend, unseen_margins = _validate(
-            learner, features, presence, members, timeline, points, signals_share, pulls
+    """The corpus is in time order and free of duplicates."""
+    return Fitter(corpus, learner, max_false_positive_rate, trusted_authserv_id).fit()
+
+
+class Fitter:
+    """One corpus as a matrix, to be fitted once or more. Each fit starts where the last ended.
+
+    `earlier` stands in for validation, if it is of the same members.
+    """
+
+    def __init__(
+        self,
+        corpus: Corpus,
+        learner: str,
+        budget: float,
+        trusted_authserv_id: str | None,
+        earlier: Earlier | None = None,
+    ) -> None:
+        require_both_classes(corpus)
+        self.corpus, self.learner, self.budget = corpus, learner, budget
+        examples, starter = corpus.examples, load_model()
+        self.spam = np.array([example.spam for example in examples])
+        self.signals_share = _signals_share(self.spam) * examples[0].has_signals
+        self.recipe = recipe = blend_recipe(trusted_authserv_id, bool(self.signals_share))
+        self.features = features_of(examples, recipe)
+        self.presence = Presence(self.features, self.spam, recipe)
+        self.members = members_for(learner, any(each.gist.has_sender for each in examples))
+        points = starter.table.real / starter.description.calibration.threshold
+        self.points = points[: len(recipe.signals)]
+        self.earlier = earlier if earlier and self._can_use(earlier.blend) else None
+        shape = len(examples), len(self.members)
+        self.pulls = self.earlier.pulls.copy() if self.earlier else np.zeros(shape)
+
+    def fit(self, among: Labels | None = None) -> Fitted:
+        """The examples that are not `among` those marked have no say in it."""
+        timeline = make_timeline(self.corpus.examples, among)
+        if self.earlier:
+            blend, margins = self.earlier.blend, self.earlier.margins
+            timeline.folds[np.isnan(margins)] = UNVALIDATED
+        else:
+            blend, margins = self._validate(timeline)
+        learnt, _margins = self._learn(timeline, left_out=np.zeros(len(self.spam), bool))
+        model = _without_unused_signals(self._fold(learnt, blend))
+        fitted = finish(model, self.corpus, timeline, margins, self.budget, blend_threshold)
+        return dataclasses.replace(fitted, blend=blend, pulls=self.pulls.copy())
+
+    def _can_use(self, blend: Blend) -> bool:
+        has_members = list(blend.shares) == [*(member.name for member in self.members), SIGNALS]
+        return has_members and bool(self.recipe.signals or not blend.factors[-1])
+
+    def _validate(self, timeline: Timeline) -> tuple[Blend, Floats]:
+        """Choose the blend. Also its margin on each message, from the round that left that out."""
+        spam, folds, rounds = self.spam, timeline.folds, []
+        margins = np.zeros((len(spam), len(self.members) + 1))
+        if self.recipe.signals:
+            margins[:, -1] = [self.points[_fired(f, self.recipe)].sum() for f in self.features]
+        for fold in track(range(folds.max() + 1), "Training and validating"):
+            learnt, margins[folds == fold, :-1] = self._learn(timeline, left_out=folds == fold)
+            rounds.append(learnt)
+        judged = folds != UNVALIDATED
+        known = margins[judged], spam[judged], timeline.weights[judged]
+        blend = _blend(self.members, *known, self.signals_share)
+        unseen_margins = np.full(len(spam), np.nan)
+        for fold, learnt in enumerate(rounds):
+            rows, model = np.flatnonzero(folds == fold), self._fold(learnt, blend)
+            unseen_margins[rows] = model.margins([self.features[row] for row in rows.tolist()])
+        return blend, unseen_margins
+
+    def _learn(self, timeline: Timeline, left_out: Labels) -> tuple[_Round, Floats]:
+        """Also each member's margins on the mail that is left out."""
+        mail, forms = Weighted(self.presence, timeline.weights * ~left_out, timeline.recent), []
+        for member, own in zip(self.members, self.pulls.T, strict=True):
+            # With no pulls of its own yet, another member's are a better start than none.
+            forms.append(member.fit(mail, own if own.any() else self.pulls[:, 0]))
+            own[mail.taught] = forms[-1].pulls[mail.taught]
+        coefficients, biases, _pulls = map(np.array, zip(*forms, strict=True))
+        margins = np.transpose([mail.margins(each, left_out)[left_out] for each in coefficients])
+        return _Round(mail.weighting, coefficients, biases), margins + biases
+
+    def _fold(self, learnt: _Round, blend: Blend) -> Model:
+        recipe, factors = self.recipe, np.array(blend.factors[:-1], np.float32)
+        table = learnt.weighting.fold(factors @ learnt.coefficients, recipe.rows, MOST_PULL)
+        table[recipe.starts[-1] :] = self.points * blend.factors[-1]
+        description = Description(
+            self.learner,
+            recipe,
+            bias=float(factors @ learnt.biases) + blend.offset,
+            calibration=UNCALIBRATED,
+            floors=tuple(learnt.weighting.floors.tolist()),
+            opening_discounts=OPENING_DISCOUNTS,
+            blend=blend.shares,
         )
-    learnt, _margins = _learn(presence, members, timeline, np.ones(len(spam), bool), pulls)
-    model = _without_unused_signals(_fold(learner, recipe, learnt, blend, points))
-    budget = max_false_positive_rate
-    fitted = finish(model, corpus, timeline, unseen_margins, budget, blend_threshold)
-    return dataclasses.replace(fitted, blend=blend, pulls=pulls)
+        return Model("", description, table)
 
 
 def blend_recipe(trusted_authserv_id: str | None, has_signals: bool) -> Recipe:
@@ -152,53 +221,6 @@ def require_both_classes(corpus: Corpus) -> None:
     raise FilterdError(f"found {confirmed.count(label)} usable {label}: {cause}. {advice}.")
 
 
-def _validate(
-    learner: str,
-    features: Sequence[Features],
-    presence: Presence,
-    members: Sequence[Member],
-    timeline: Timeline,
-    points: Singles,
-    signals_share: float,
-    pulls: Floats,
-) -> tuple[Blend, Floats]:
-    """Choose the blend. Also its margin on each message, from the round that left that out."""
-    recipe, spam, folds = presence.recipe, presence.spam, timeline.folds
-    margins, rounds = np.zeros((len(spam), len(members) + 1)), []
-    if recipe.signals:
-        margins[:, -1] = [points[_fired(each, recipe)].sum() for each in features]
-    for fold in track(range(folds.max() + 1), "Training and validating"):
-        learnt, found = _learn(presence, members, timeline, folds != fold, pulls)
-        rounds.append(learnt)
-        margins[folds == fold, :-1] = found[folds == fold]
-    judged = folds != UNVALIDATED
-    blend = _blend(members, margins[judged], spam[judged], timeline.weights[judged], signals_share)
-    unseen_margins = np.full(len(spam), np.nan)
-    for fold, learnt in enumerate(rounds):
-        model = _fold(learner, recipe, learnt, blend, points)
-        rows = np.flatnonzero(folds == fold).tolist()
-        unseen_margins[rows] = model.margins([features[row] for row in rows])
-    return blend, unseen_margins
-
-
-def _fits(blend: Blend, members: Sequence[Member], recipe: Recipe) -> bool:
-    has_members = list(blend.shares) == [*(member.name for member in members), SIGNALS]
-    return has_members and bool(recipe.signals or not blend.factors[-1])
-
-
-def _learn(
-    presence: Presence, members: Sequence[Member], timeline: Timeline, taught: Labels, pulls: Floats
-) -> tuple[_Round, Floats]:
-    """Also each member's margins on all the mail. `pulls` are started from, and kept up to date."""
-    mail, forms = Weighted(presence, taught, timeline.recent), []
-    for member, own in zip(members, pulls.T, strict=True):
-        # With no pulls of its own yet, another member's are a better start than none.
-        forms.append(member.fit(mail, timeline.weights, own if own.any() else pulls[:, 0]))
-        own[taught] = forms[-1].pulls[taught]
-    coefficients, biases, margins, _pulls = map(np.array, zip(*forms, strict=True))
-    return _Round(mail.weighting, coefficients, biases), margins.T
-
-
 def _fired(features: Features, recipe: Recipe) -> Features:
     rows = features >> STAGE_BITS
     return rows[rows >= recipe.starts[-1]] - recipe.starts[-1]
@@ -223,22 +245,6 @@ def _blend(
     shares /= shares.sum()
     factors, named = shares / units, dict(zip(names, shares.round(2).tolist(), strict=True))
     return Blend(named, factors.tolist(), -float(factors @ middles))
-
-
-def _fold(learner: str, recipe: Recipe, learnt: _Round, blend: Blend, points: Singles) -> Model:
-    factors = np.array(blend.factors[:-1], np.float32)
-    table = learnt.weighting.fold(factors @ learnt.coefficients, recipe.rows, MOST_PULL)
-    table[recipe.starts[-1] :] = points * blend.factors[-1]
-    description = Description(
-        learner,
-        recipe,
-        bias=float(factors @ learnt.biases) + blend.offset,
-        calibration=UNCALIBRATED,
-        floors=tuple(learnt.weighting.floors.tolist()),
-        opening_discounts=OPENING_DISCOUNTS,
-        blend=blend.shares,
-    )
-    return Model("", description, table)
 
 
 def _without_unused_signals(model: Model) -> Model:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import msgspec
+import numpy as np
 from msgspec import Struct
 
 from filterd.feedback.stamp import content_digest
@@ -15,7 +16,7 @@ from filterd.mailboxes.stored import Stored
 from filterd.mailboxes.times import time_in_header
 from filterd.message.limits import MAX_HEADER_BYTES
 from filterd.message.reader import Message, read_message
-from filterd.model.features import extract
+from filterd.model.features import extract_all
 from filterd.model.recipe import Recipe
 from filterd.model.scoring import is_gtube
 
@@ -75,8 +76,9 @@ def parse(mail: Unparsed) -> tuple[Gist, Message]:
 
 
 def gists_of(batch: Sequence[Unparsed], recipe: Recipe) -> list[Gist]:
-    # One step for all before the next, while its code is in the processor's cache.
+    parsed = list(map(parse, batch))
+    extracted = extract_all([message for _gist, message in parsed], recipe)
     return [
-        msgspec.structs.replace(gist, features=extract(message, recipe).data.cast("B"))
-        for gist, message in list(map(parse, batch))
+        msgspec.structs.replace(gist, features=features.view(np.uint8).data)
+        for (gist, _message), features in zip(parsed, extracted, strict=True)
     ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 from msgspec import convert
@@ -9,12 +10,16 @@ from msgspec.structs import replace
 
 from filterd.model.recipe import Recipe
 from filterd.model.scoring import Description
+from filterd_training.arrays import Labels
 from filterd_training.blending import Earlier
 from filterd_training.cluster import on_cluster
 from filterd_training.corpus import Corpus, in_time_order
-from filterd_training.fitting import SIGNALS_END_AT, Fitted, blend_recipe, fit
+from filterd_training.fitting import SIGNALS_END_AT, Fitted, Fitter, blend_recipe
 from filterd_training.lab.recipes import LabRecipe, Training, is_blend
 from filterd_training.sources.collecting import Survey
+
+# It fits the examples that are marked, or all.
+Fit = Callable[[Labels | None], Fitted]
 
 
 @dataclass(frozen=True)
@@ -49,11 +54,15 @@ class Method:
             show("This recipe or learner needs whole messages, so the cluster is not used.")
         return in_time_order(found.corpus())
 
-    def fit(self, corpus: Corpus, earlier: Earlier | None = None) -> Fitted:
+    def fit(self, corpus: Corpus) -> Fitted:
         """The corpus is in time order and free of duplicates."""
+        return self.prepare(corpus)(None)
+
+    def prepare(self, corpus: Corpus, earlier: Earlier | None = None) -> Fit:
         if is_blend(self.recipe, self.learner):
-            return fit(corpus, self.learner, self.budget, self.recipe.trusted_authserv_id, earlier)
-        # Only these need scikit-learn, which takes a second to load.
+            verifier = self.recipe.trusted_authserv_id
+            return Fitter(corpus, self.learner, self.budget, verifier, earlier).fit
+        # Only the others need scikit-learn, which takes a second to load.
         from filterd_training.lab.serving import fit_recipe
 
-        return fit_recipe(corpus, self.recipe, self.learner, self.budget)
+        return partial(fit_recipe, corpus, self.recipe, self.learner, self.budget)

@@ -56,7 +56,7 @@ class BlockTfidf(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, features: csr_matrix, spam: Labels) -> Self:
         rows = [as_extracted(features, row) for row in range(len(spam))]
-        everything = np.ones(len(spam), bool)
+        everything = np.ones(len(spam))
         self.weighting_ = Weighted(Presence(rows, spam, self.recipe), everything).weighting
         self.columns_ = self.weighting_.rows[1:].argsort() + 1
         self.seen_ = self.weighting_.rows[self.columns_]

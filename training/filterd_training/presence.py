@@ -19,6 +19,8 @@ from filterd_training.arrays import Floats, Labels, Singles
 # With more messages than this, a feature that only one of them has is dropped.
 MANY_MESSAGES = 10_000
 _FEATURES_IN_A_PART = 2**22
+# So many are renumbered at a time, within the processor's cache.
+_CACHED = 2**15
 _COMMON = 255
 
 
@@ -28,6 +30,13 @@ class _Part(NamedTuple):
     messages: NDArray[np.intp]
     spam: bool
     cells: csr_matrix
+
+    def narrowed(self, among: Labels) -> tuple[NDArray[np.intp], csr_matrix]:
+        """Only these messages, if copying them costs less than passing over the others."""
+        wanted = among[self.messages]
+        if wanted.mean() > 0.5:
+            return self.messages, self.cells
+        return self.messages[wanted], self.cells[wanted.repeat(self.cells.shape[0] // len(wanted))]
 
 
 class Presence:
@@ -60,21 +69,22 @@ class Presence:
         counts[:, 0] = 0
         return counts
 
-    def cell_sums(self, by_column: Singles) -> Floats:
-        sums = np.empty((len(self.spam), len(self.recipe.blocks)))
+    def cell_sums(self, by_column: Singles, among: Labels) -> Floats:
+        """Only the sums of the messages `among` those marked are of use."""
+        sums = np.zeros((len(self.spam), len(self.recipe.blocks)))
         for part in self._parts:
-            sums[part.messages] = (part.cells @ by_column).reshape(len(part.messages), -1)
+            messages, cells = part.narrowed(among)
+            sums[messages] = (cells @ by_column).reshape(-1, sums.shape[1])
         return sums
 
     def column_sums(self, by_cell: Floats) -> Singles:
         """In a row for ham and one for spam."""
         sums = np.zeros((2, self._parts[0].cells.shape[1]), np.float32)
-        for messages, spam, cells in self._parts:
-            values = by_cell[messages].ravel().astype(np.float32)
-            if 2 * len(used := values.nonzero()[0]) < len(values):
-                cells, values = cells[used], values[used]
-            if len(used):
-                sums[int(spam)] += values @ cells
+        used = np.abs(by_cell).sum(axis=1) > 0
+        for part in self._parts:
+            messages, cells = part.narrowed(used)
+            if len(messages):
+                sums[int(part.spam)] += by_cell[messages].ravel().astype(np.float32) @ cells
         return sums
 
     def columns_of(self, message: int) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
@@ -89,7 +99,11 @@ class Presence:
         self._places: dict[int, tuple[csr_matrix, int]] = {}
         for place, part in enumerate(self._parts):
             old, width = part.cells, len(self.recipe.blocks)
-            cells = _ones_at(columns.take(old.indices), old.indptr, len(self.rows), old.data)
+            for start in range(0, old.nnz, _CACHED):
+                old.indices[start : start + _CACHED] = columns.take(
+                    old.indices[start : start + _CACHED]
+                )
+            cells = _ones_at(old.indices, old.indptr, len(self.rows), old.data)
             self._parts[place] = part._replace(cells=cells)
             for number, message in enumerate(part.messages.tolist()):
                 self._places[message] = cells, number * width
@@ -109,10 +123,11 @@ def _parts(features: Sequence[Features], spam: Labels, recipe: Recipe) -> Iterat
             edges[1:] += ends[:-1, None]
             rows = np.concatenate(own)
             rows >>= STAGE_BITS
+            # Features may come from a file, and SciPy's products check no bounds.
+            if rows.max(initial=0) >= recipe.rows:
+                raise ValueError("the features do not fit the recipe")
             starts = np.append(edges, ends[-1]).astype(np.int32)
             cells = _ones_at(rows.view(np.int32), starts, recipe.rows, ones)
-            # Features may come from a file, and SciPy's products check no bounds.
-            cells.check_format()
             yield _Part(members[start:end], is_spam, cells)
 
 

@@ -6,10 +6,6 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
-from rich.console import Console
-from rich.markup import escape
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
-
 from filterd.text import printable
 
 Item = TypeVar("Item")
@@ -31,6 +27,10 @@ def track(items: Iterable[Item], description: str, total: int | None = None) -> 
     if not (_shown.get() and sys.stderr.isatty()):
         yield from items
         return
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+
     columns = "{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
     with Progress(*columns, console=Console(stderr=True), transient=True) as progress:
         yield from progress.track(items, total, description=escape(printable(description)))

@@ -26,7 +26,6 @@ class Linear(NamedTuple):
 
     coefficients: Singles
     bias: float
-    margins: Floats
     pulls: Floats
 
 
@@ -52,14 +51,15 @@ def descend(mail: Weighted, blocks: range, step: Step, costs: Floats, start: Flo
     signs = np.where(mail.presence.spam, 1.0, -1.0)
     lengths = mail.squared_lengths[:, blocks].sum(axis=1) + 1
     pulls = start * (costs > 0)
-    ham, spam = mail.class_sums(pulls, blocks)
-    coefficients, bias = spam - ham, float(pulls @ signs)
+    coefficients, bias = np.zeros_like(mail.weighting.scales), float(pulls @ signs)
+    ham, spam = mail.class_sums(pulls)[:, mail.columns(blocks)]
+    coefficients[mail.columns(blocks)] = spam - ham
     # Class by class: how the two happen to interleave must not change the model.
     by_class, chance = np.argsort(signs, kind="stable"), np.random.default_rng(0)
-    for sweep in range(_MOST_SWEEPS + 1):
-        margins = mail.margins(coefficients) + bias
+    for _sweep in range(_MOST_SWEEPS):
+        margins = mail.margins(coefficients, mail.taught) + bias
         moves = np.abs(step(pulls, signs * margins, costs, lengths)) * lengths
-        if moves.max() < TOLERANCE or sweep == _MOST_SWEEPS:
+        if moves.max() < TOLERANCE:
             break
         visits = chance.permutation(by_class[moves[by_class] > _WORTH_A_STEP])
         visits = visits[: max(_FIRST_SWEEP, 3 * np.count_nonzero(pulls))]
@@ -72,19 +72,18 @@ def descend(mail: Weighted, blocks: range, step: Step, costs: Floats, start: Flo
                 bias += sign * change
                 own += values * (sign * change)
                 coefficients[columns] = own
-    return Linear(coefficients, bias, margins, pulls)
+    return Linear(coefficients, bias, pulls)
 
 
-def naive_bayes(mail: Weighted, blocks: range, smoothing: float, weights: Floats) -> Linear:
+def naive_bayes(mail: Weighted, blocks: range, smoothing: float) -> Linear:
     """Multinomial, with equal priors. With two classes, complement Naive Bayes is the same."""
-    spans = mail.presence.spans
-    own = slice(spans[blocks.start].start, spans[blocks.stop - 1].stop)
+    own = mail.columns(blocks)
     seen, coefficients = mail.weighting.seen[own], np.zeros_like(mail.weighting.scales)
     if seen.any():
-        ham, spam = mail.class_sums(weights, blocks)[:, own] + np.float32(smoothing)
+        ham, spam = mail.totals[:, own] + np.float32(smoothing)
         ham_total, spam_total = (float(each.sum(where=seen, dtype=float)) for each in (ham, spam))
         coefficients[own] = np.log(spam / ham * (ham_total / spam_total)) * seen
-    return Linear(coefficients, 0.0, mail.margins(coefficients), np.zeros(len(weights)))
+    return Linear(coefficients, 0.0, np.zeros(len(mail.weights)))
 
 
 def logistic_curve(places: Floats, targets: Floats, penalty: float) -> tuple[float, float]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,8 +27,16 @@ class Timeline:
     recent: Labels
 
 
-def make_timeline(examples: Sequence[Example]) -> Timeline:
-    """The examples are in time order."""
+def make_timeline(examples: Sequence[Example], among: Labels | None = None) -> Timeline:
+    """The examples are in time order. Those not `among` the marked get no fold and no weight."""
+    among = np.ones(len(examples), bool) if among is None else among
+    folds, weights = np.full(len(among), UNVALIDATED), np.zeros(len(among))
+    recent = np.zeros(len(among), bool)
+    folds[among], weights[among], recent[among] = _arrange(list(compress(examples, among)))
+    return Timeline(folds, weights, recent)
+
+
+def _arrange(examples: Sequence[Example]) -> tuple[NDArray[np.intp], Floats, Labels]:
     spam = np.array([example.spam for example in examples])
     confirmed = np.array([example.confirmed for example in examples])
     weights = np.array([example.weight for example in examples])
@@ -44,7 +53,7 @@ def make_timeline(examples: Sequence[Example]) -> Timeline:
         for era in eras if old > new and (eras[0] & confirmed).sum() >= count else [members]:
             cut = era & confirmed
             folds[cut] = np.arange(cut.sum()) * count // max(cut.sum(), 1)
-    return Timeline(folds, weights, recent)
+    return folds, weights, recent
 
 
 def _shared_period(times: Floats, spam: Labels) -> Labels:

@@ -4,6 +4,7 @@ Features that training never saw count for nothing, so made-up words dilute noth
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,12 +51,13 @@ class Weighting:
 
 
 class Weighted:
-    """All the messages, with the values that those which are `taught` give their features."""
+    """All the messages, with the values that those which have a weight give their features."""
 
-    def __init__(self, presence: Presence, taught: Labels, recent: Labels | None = None) -> None:
-        self.presence, self.taught = presence, taught
+    def __init__(self, presence: Presence, weights: Floats, recent: Labels | None = None) -> None:
+        self.presence, self.weights = presence, weights
+        self.taught = taught = weights > 0
         seen, scales = _scales(presence, taught, recent)
-        squares = presence.cell_sums(scales**2)
+        squares = presence.cell_sums(scales**2, np.ones(len(taught), bool))
         usual = [np.median(each[each > 0]) if each.any() else 1 for each in squares[taught].T]
         block_weights = np.array([block.weight for block in presence.recipe.blocks])
         self.weighting = Weighting(
@@ -66,16 +68,25 @@ class Weighted:
         self.squared_lengths = squares * self._factors**2
         self._messages: dict[int, tuple[NDArray[np.int32], Singles, list[int]]] = {}
 
-    def margins(self, coefficients: Singles) -> Floats:
-        sums = self.presence.cell_sums(coefficients * self.weighting.scales)
+    def margins(self, coefficients: Singles, among: Labels) -> Floats:
+        """Only those of the messages `among` the marked are of use."""
+        sums = self.presence.cell_sums(coefficients * self.weighting.scales, among)
         margins: Floats = np.einsum("ij,ij->i", sums, self._factors)
         return margins
 
-    def class_sums(self, weights: Floats, blocks: range) -> Singles:
-        """The weighted sum of the ham's features in these blocks, and that of the spam's."""
-        is_read = np.isin(range(self._factors.shape[1]), blocks)
-        by_cell = self._factors * weights[:, None] * is_read
-        return self.presence.column_sums(by_cell) * self.weighting.scales
+    def class_sums(self, weights: Floats) -> Singles:
+        """The weighted sum of the ham's features, and that of the spam's."""
+        sums = self.presence.column_sums(self._factors * weights[:, None])
+        return sums * self.weighting.scales
+
+    @cached_property
+    def totals(self) -> Singles:
+        """`class_sums` of all that is taught."""
+        return self.class_sums(self.weights)
+
+    def columns(self, blocks: range) -> slice:
+        spans = self.presence.spans
+        return slice(spans[blocks.start].start, spans[blocks.stop - 1].stop)
 
     def message(self, number: int, blocks: range) -> tuple[NDArray[np.intp], Singles]:
         """Its columns in these blocks, and their values."""

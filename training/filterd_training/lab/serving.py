@@ -7,7 +7,7 @@ from sklearn.pipeline import Pipeline
 
 from filterd.model.recipe import Recipe
 from filterd.model.scoring import Description, Model, make_table
-from filterd_training.arrays import Floats
+from filterd_training.arrays import Floats, Labels
 from filterd_training.corpus import Corpus
 from filterd_training.fitting import UNCALIBRATED, Fitted, finish, require_both_classes
 from filterd_training.lab.candidates import margins, train
@@ -17,15 +17,18 @@ from filterd_training.progress import track
 from filterd_training.timeline import make_timeline
 
 
-def fit_recipe(corpus: Corpus, recipe: LabRecipe, learner: str, budget: float) -> Fitted:
+def fit_recipe(
+    corpus: Corpus, recipe: LabRecipe, learner: str, budget: float, among: Labels | None
+) -> Fitted:
     """For all but the blend. The corpus is in time order and free of duplicates."""
     require_both_classes(corpus)
-    examples, timeline = corpus.examples, make_timeline(corpus.examples)
+    examples, timeline = corpus.examples, make_timeline(corpus.examples, among)
     unseen_margins = np.full(len(examples), np.nan)
     # The last round leaves nothing out, and so gives the model itself.
     for fold in track(range(timeline.folds.max() + 2), "Training and validating"):
         unseen = timeline.folds == fold
-        pipeline = train(recipe, learner, [examples[row] for row in np.flatnonzero(~unseen)])
+        taught = np.flatnonzero((timeline.weights > 0) & ~unseen)
+        pipeline = train(recipe, learner, [examples[row] for row in taught])
         if unseen.any():
             messages = [examples[row].message for row in np.flatnonzero(unseen)]
             unseen_margins[unseen] = margins(pipeline.steps, messages)

@@ -3,14 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
+
+import numpy as np
 
 from filterd.feedback.labels import LABELS
 from filterd.model.file import encode_model
 from filterd.model.scoring import STARTER_LEARNER, Model
 from filterd.model.verdict import THRESHOLD
-from filterd_training.corpus import Corpus, without_duplicates
+from filterd_training.corpus import Corpus, scores_of, without_duplicates
 from filterd_training.fitting import LEAST_OF_EACH, Fitted
-from filterd_training.method import Method
+from filterd_training.method import Fit, Method
 from filterd_training.retraining.lessons import Lessons, Opinion, differing, lessons_of
 from filterd_training.retraining.promotion import LEAST_JUDGES, Comparison, compare
 from filterd_training.retraining.reuse import Standing
@@ -36,7 +39,7 @@ class Candidate:
 
     @cached_property
     def fitted(self) -> Fitted:
-        return self._fit(self.corpus)
+        return self._fit(None)
 
     @cached_property
     def changes(self) -> list[tuple[bool, float | None]]:
@@ -75,24 +78,27 @@ class Candidate:
             yield recent
         yield self._on_settled_mail()
 
-    def _fit(self, corpus: Corpus) -> Fitted:
+    @cached_property
+    def _fit(self) -> Fit:
         calibration = self.active.description.calibration
-        earlier = self.reused.earlier(corpus, self.opinion, calibration) if self.reused else None
-        return self.method.fit(corpus, earlier)
+        earlier = (
+            self.reused.earlier(self.corpus, self.opinion, calibration) if self.reused else None
+        )
+        return self.method.prepare(self.corpus, earlier)
 
     def _on_recent_labels(self) -> Comparison | None:
         """The newer half of what the active model never saw, kept from a trial fit."""
         fresh = [e for e in self.corpus.examples if e.confirmed and not self.opinion.lesson(e)]
         judges = fresh[len(fresh) // 2 :]
         held_out = {example.gist.content for example in judges}
-        rest = [example for example in self.corpus.examples if example.gist.content not in held_out]
-        confirmed = Corpus([example for example in rest if example.confirmed])
+        rest = np.array([example.gist.content not in held_out for example in self.corpus.examples])
+        confirmed = Corpus([e for e in compress(self.corpus.examples, rest) if e.confirmed])
         if len(judges) < LEAST_JUDGES or min(map(confirmed.count, LABELS)) < LEAST_OF_EACH:
             return None
-        trial = _as_model(self._fit(Corpus(rest)))
+        trial = scores_of(judges, _as_model(self._fit(rest)))
         return compare(
             "the newest labels",
-            ((e.spam, self.opinion.score(e), e.score(trial)) for e in judges),
+            ((e.spam, self.opinion.score(e), own) for e, own in zip(judges, trial, strict=True)),
         )
 
     def _on_settled_mail(self) -> Comparison:

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from filterd.model.scoring import Model
-from filterd_training.corpus import Corpus, Example
-from filterd_training.progress import track
+from filterd_training.corpus import Corpus, Example, scores_of
 
 if TYPE_CHECKING:  # A rollback should not wait for SciPy to load.
     from filterd_training.fitting import Fitted
@@ -71,13 +70,10 @@ class Opinion:
         self._learnt = {
             e.gist.content: lessons[e.gist.digest] for e in examples if e.gist.digest in lessons
         }
-        self._scores: dict[object, float] = {}
-        for example in track(examples, "Scoring"):
-            if example.gist.content not in self._scores:
-                lesson = self.lesson(example)
-                score = lesson.score if lesson else None
-                fresh = example.score(model) if score is None else score
-                self._scores[example.gist.content] = fresh
+        self._scores = {c: one.score for c, one in self._learnt.items() if one.score is not None}
+        # Of duplicates, the first stands for all.
+        rest = {e.gist.content: e for e in reversed(examples) if e.gist.content not in self._scores}
+        self._scores.update(zip(rest, scores_of(list(rest.values()), model), strict=True))
 
     def lesson(self, example: Example) -> Lesson | None:
         return self._learnt.get(example.gist.content)

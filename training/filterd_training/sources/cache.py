@@ -1,7 +1,7 @@
 """The gists of the mail that was read last time, so that a retraining parses only what is new.
 
-The file is a line that names the code which wrote it, a checksum, and then MessagePack. Whatever
-is wrong with it, the mail is just read again.
+The file is a line that names the code which wrote it, all the features, the rest as MessagePack,
+the length of that, and a checksum. Whatever is wrong with it, the mail is just read again.
 """
 
 import hashlib
@@ -9,10 +9,13 @@ import mmap
 import os
 import time
 import zlib
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from filterd.files import write_atomically
 from filterd.mailboxes.tree import Node, OnDisk
@@ -20,8 +23,8 @@ from filterd.model.recipe import Recipe
 from filterd_training.edition import edition
 from filterd_training.gist import Gist, Unparsed
 
-_Content = tuple[Recipe, dict[bytes, Gist]]
-_CHECKSUM_BYTES = 4
+_Index = tuple[Recipe, dict[bytes, Gist], list[int]]
+_NUMBER = 8
 # A file could change again within one tick of its file system's clock, and keep its times.
 SETTLED_SECONDS = 2
 
@@ -48,7 +51,7 @@ class Cache:
             for old in (self._path, *self._path.parent.glob(f".{self._path.name}.*")):
                 old.unlink(missing_ok=True)
             if gists:
-                write_atomically(self._path, _encode((self._recipe, gists)), mode=0o600)
+                write_atomically(self._path, _encode(self._recipe, gists), mode=0o600)
 
 
 def file_key(node: Node) -> bytes | None:
@@ -71,26 +74,35 @@ def content_key(mail: Unparsed) -> bytes:
 
 
 def _title() -> bytes:
-    return f"filterd-features {edition()}\n".encode()
+    """Its length keeps the features aligned."""
+    return f"filterd-gists: {edition()}\n".encode()
 
 
-def _encode(content: _Content) -> bytearray:
-    data = bytearray(_title())
-    start = len(data) + _CHECKSUM_BYTES
-    msgspec.msgpack.Encoder().encode_into(content, data, start)
-    data[start - _CHECKSUM_BYTES : start] = _checksum(memoryview(data)[start:])
-    return data
+def _encode(recipe: Recipe, gists: dict[bytes, Gist]) -> Iterator[bytes | memoryview]:
+    """In pieces, so that the features are not copied."""
+    features = [gist.features for gist in gists.values()]
+    index = {key: replace(gist, features=memoryview(b"")) for key, gist in gists.items()}
+    packed = msgspec.msgpack.encode((recipe, index, [len(each) for each in features]))
+    yield _title()
+    checksum = 0
+    pieces: list[bytes | memoryview] = [*features, packed, len(packed).to_bytes(_NUMBER)]
+    for piece in pieces:
+        checksum = zlib.crc32(piece, checksum)
+        yield piece
+    yield checksum.to_bytes(_NUMBER)
 
 
-def _load(path: Path) -> _Content:
-    start = len(_title()) + _CHECKSUM_BYTES
+def _load(path: Path) -> tuple[Recipe, dict[bytes, Gist]]:
     with suppress(OSError, ValueError), path.open("rb") as file:
         # The features stay where they are, in the system's cache of the file.
         data = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
-        if data[:start] == _title() + _checksum(data[start:]):
-            return msgspec.msgpack.decode(data[start:], type=_Content)
+        start, end = len(_title()), len(data) - 2 * _NUMBER
+        size, checksum = int.from_bytes(data[end:-_NUMBER]), int.from_bytes(data[-_NUMBER:])
+        if data[:start] == _title() and zlib.crc32(data[start:-_NUMBER]) == checksum:
+            recipe, index, sizes = msgspec.msgpack.decode(data[end - size : end], type=_Index)
+            spans = pairwise(accumulate(sizes, initial=start))
+            return recipe, {
+                key: replace(gist, features=data[first:last])
+                for (key, gist), (first, last) in zip(index.items(), spans, strict=True)
+            }
     return Recipe(), {}
-
-
-def _checksum(data: memoryview) -> bytes:
-    return zlib.crc32(data).to_bytes(_CHECKSUM_BYTES)
