@@ -11,7 +11,7 @@ from filterd.feedback.keys import Keyring
 from filterd.feedback.overlay import NO_OVERLAY, Overlay, load_overlay
 from filterd.model.file import load_model
 from filterd.protocols.filtering import Actions, Filtered, filter_message, unscored
-from filterd.protocols.stored import stamped_copy
+from filterd.protocols.stored import stamped_pieces
 from filterd.server.policy import Policy
 from filterd.server.settings import load_settings
 from filterd.state import State
@@ -22,9 +22,9 @@ def run(arguments: Namespace) -> None:
         # By number, so that a closed descriptor is an OSError like any other.
         with open(0, "rb", closefd=False) as source:
             raw = source.read()
-        stamped = stamped_copy(raw, _filter(raw, arguments))
+        stamped = stamped_pieces(raw, _filter(raw, arguments))
         with open(1, "wb", closefd=False) as output:
-            output.write(stamped)
+            output.writelines(stamped)
     except OSError as error:
         note(f"could not pass the message on: {error.strerror}.")
         sys.exit(os.EX_TEMPFAIL)

@@ -22,8 +22,8 @@ _STAMP = re.compile(
     rb"t=(?P<time>\d{1,12});d=(?P<digest>\w+);)s=(?P<signature>\w+)"
 )
 # Servers split long lines and change line ends, and mbox files put ">" before "From ".
-_CHANGED_BY_DELIVERY = b" \t\r\n>"
-_DIGESTED_BYTES, _BLOCK_BYTES = 1024 * 1024, 128 * 1024
+_CHANGED_IN_LINES = b" \t\r>"
+_DIGESTED_BYTES, _BLOCK_BYTES = 1024 * 1024, 32 * 1024
 
 
 class Stamp(Struct, frozen=True):
@@ -36,10 +36,10 @@ class Stamp(Struct, frozen=True):
 
 def content_digest(headers: Headers, body: bytes) -> str:
     """Of the header only Subject counts: Postfix adds, drops or rewrites the others."""
-    subject = headers.first.get(b"subject", b"").translate(None, _CHANGED_BY_DELIVERY)
+    subject = _lasting(headers.first.get(b"subject", b""))
     digest, room = hashlib.sha256(subject[:1000] + b"\n"), _DIGESTED_BYTES
     for start in range(0, len(body), _BLOCK_BYTES):
-        content = body[start : start + _BLOCK_BYTES].translate(None, _CHANGED_BY_DELIVERY)[:room]
+        content = _lasting(body[start : start + _BLOCK_BYTES])[:room]
         digest.update(content)
         if not (room := room - len(content)):
             break
@@ -57,7 +57,7 @@ def stamp_field(stamp: Stamp, keyring: Keyring) -> Field:
         f"\tm={stamp.model_id}; r={stamp.verdict}; t={stamp.time};\r\n"
         f"\td={stamp.digest};"
     )
-    signature = _sign(keyring.keys[key_id], text.encode().translate(None, b" \t\r\n"))
+    signature = _sign(keyring.keys[key_id], b"".join(text.encode().split()))
     return FIELD_NAME, f"{text}\r\n\ts={signature}"
 
 
@@ -78,6 +78,13 @@ def written_stamps(raw: bytes) -> list[re.Match[bytes]]:
     names = FIELD_NAME, SHADOW_NAMES[FIELD_NAME]
     values = [value for name in names for value in headers.get_all(name.lower().encode())]
     return [match for value in values if (match := _STAMP.fullmatch(b"".join(value.split())))]
+
+
+def _lasting(data: bytes) -> bytes:
+    """What delivery leaves as it is. Base64 loses only LF, and `replace` is far faster at that."""
+    if any(map(data.__contains__, _CHANGED_IN_LINES)):
+        return data.translate(None, _CHANGED_IN_LINES + b"\n")
+    return data.replace(b"\n", b"")
 
 
 def _sign(key: bytes, text: bytes) -> str:

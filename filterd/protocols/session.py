@@ -135,13 +135,13 @@ class Session(asyncio.Protocol):
         self._waiter = self._loop.create_future()
         return self._waiter
 
-    def write(self, data: bytes) -> None:
+    def write(self, *pieces: bytes | memoryview) -> None:
         if self.transport.is_closing():
             raise EOFError
-        self.transport.write(data)
+        self.transport.writelines(pieces)
 
-    async def send(self, data: bytes) -> None:
-        self.write(data)
+    async def send(self, *pieces: bytes | memoryview) -> None:
+        self.write(*pieces)
         while self.is_congested:
             await self.receive_more()
 

@@ -29,6 +29,11 @@ def test_our_longest_fields_fit_their_room_and_are_folded():
     assert max(map(len, ours.splitlines())) <= 78
 
 
+def test_without_a_keyring_only_the_stamp_is_left_out():
+    signed, unsigned = (filter_message(SPAM, load_model(), keyring) for keyring in (KEYRING, None))
+    assert unsigned.fields == signed.fields[:-1]
+
+
 def test_a_second_try_reaches_the_body_below_a_padded_header():
     raw = b"X-Spam: a\r\n" * 100_000 + SPAM
     [filtered] = filter_all([Job(raw, NO_ACTIONS)], load_model(), KEYRING, only_the_start=True)

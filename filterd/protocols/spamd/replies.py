@@ -5,14 +5,16 @@ import re
 from filterd.model.verdict import THRESHOLD
 from filterd.protocols.filtering import Filtered
 from filterd.protocols.spamd.requests import Request
-from filterd.protocols.stored import stamped_copy
+from filterd.protocols.stored import stamped_pieces
 
 OK = b"SPAMD/1.1 0 EX_OK\r\n"
 PONG = b"SPAMD/1.5 0 PONG\r\n"
 _SPAMC_END_OF_HEADER = re.compile(rb"\r\n\r\n|\n\n")
 
+Pieces = list[bytes | memoryview]
 
-def verdict_reply(request: Request, filtered: Filtered) -> bytes:
+
+def verdict_reply(request: Request, filtered: Filtered) -> Pieces:
     # Clients act on this line, which in shadow mode they must not.
     verdict = None if filtered.shadow else filtered.verdict
     is_spam = verdict is not None and verdict.spam
@@ -22,34 +24,33 @@ def verdict_reply(request: Request, filtered: Filtered) -> bytes:
         f"Spam: {word} ; {verdict.rounded_score if verdict else 0:.1f} / {THRESHOLD}\r\n".encode()
     )
     if method == "CHECK":
-        return OK + line + b"\r\n"
+        return [OK + line + b"\r\n"]
     body = _body(request, filtered, is_spam)
-    length = b"Content-length: %d\r\n" % len(body)
+    length = b"Content-length: %d\r\n" % sum(map(len, body))
     if version >= 1.3:
         head = OK + length + line + b"\r\n"
     elif method not in ("PROCESS", "HEADERS"):
         head = OK + line + b"\r\n"  # Exim defers a reply that has both lines.
     else:
         head = OK + length + b"\r\n" if version >= 1.2 else b"SPAMD/1.0 0 EX_OK\r\n"
-    return head + body
+    return [head, *body]
 
 
-def _body(request: Request, filtered: Filtered, is_spam: bool) -> bytes:
+def _body(request: Request, filtered: Filtered, is_spam: bool) -> Pieces:
     match request.method:
         case "PROCESS":
-            return stamped_copy(request.message, filtered)
+            return stamped_pieces(request.message, filtered)
         case "HEADERS":
             # The client joins this to what it takes for the body, so we send all the rest.
-            message = stamped_copy(request.message, filtered)
             gap = _SPAMC_END_OF_HEADER.search(request.message)
-            return message.removesuffix(request.message[gap.end() :]) if gap else message
+            return stamped_pieces(request.message[: gap.end() if gap else None], filtered)
         case "SYMBOLS":
-            return _symbols(filtered) + (b"\r\n" if request.version < 1.3 else b"")
+            return [_symbols(filtered), b"\r\n" if request.version < 1.3 else b""]
         case "REPORT_IFSPAM" if not is_spam:
-            return b""
+            return []
     # The report is our fields, a line each, so that Exim can add them as they are.
     lines = [" ".join([f"{name}:", *value.split()]) + "\n" for name, value in filtered.fields]
-    return "".join(lines).encode()
+    return ["".join(lines).encode()]
 
 
 def _symbols(filtered: Filtered) -> bytes:

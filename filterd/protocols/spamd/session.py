@@ -10,7 +10,7 @@ from filterd.feedback.report import Actual, Report
 from filterd.feedback.spool import spool_report
 from filterd.protocols.filtering import Delivery, Envelope
 from filterd.protocols.session import Ending, Session, Site
-from filterd.protocols.spamd.replies import OK, PONG, verdict_reply
+from filterd.protocols.spamd.replies import OK, PONG, Pieces, verdict_reply
 from filterd.protocols.spamd.requests import (
     Request,
     RequestReader,
@@ -38,7 +38,7 @@ class SpamdSession(Session):
         try:
             while not (request := reader.feed(await self._next_block())):
                 self.is_busy = True
-            await self.send(await self._answer(request))
+            await self.send(*await self._answer(request))
         except SpamdError as error:
             if reader.has_begun:  # Balancers probe with an empty connection.
                 log.warning("told the spamd client %s: %s", self.client, error)
@@ -62,13 +62,13 @@ class SpamdSession(Session):
                 while await self._next_block():
                     pass
 
-    async def _answer(self, request: Request) -> bytes:
+    async def _answer(self, request: Request) -> Pieces:
         if request.method in ("PING", "SKIP"):
-            return PONG if request.method == "PING" else b""
+            return [PONG] if request.method == "PING" else []
         if cause := self.limits.header_refusal(request.message):
             raise unavailable(cause)
         if request.method == "TELL":
-            return await self._take_label(request)
+            return [await self._take_label(request)]
         # The protocol has no envelope, but clients can put the recipients in User.
         recipients = request.headers.get("user", "").replace(",", " ").split()
         envelope = Envelope(self.client, "", recipients)
