@@ -10,7 +10,6 @@ from pathlib import Path
 from filterd.doctor.accounts import daemon_user
 from filterd.doctor.finding import Finding
 from filterd.errors import FilterdError
-from filterd.feedback.keys import Keyring
 from filterd.feedback.overlay import load_overlay
 from filterd.model.file import load_model
 from filterd.model.scoring import GTUBE, STARTER_LEARNER
@@ -78,10 +77,10 @@ def check_model(settings: Settings) -> Iterator[Finding]:
         yield Finding("note", "model", f"the starter misses much spam. {advice}")
     else:
         yield Finding("ok", "model", f"{model.id} ({model.learner})")
-    # Not GTUBE, which never reaches the model. The key signs nothing that is kept.
+    # Not GTUBE, which never reaches the model.
     plain = TEST_MESSAGE.replace(GTUBE.encode(), b"Shall we meet on Friday?")
-    if filter_message(plain, model, Keyring({"test": bytes(32)})).verdict:
-        yield Finding("ok", "scoring", "a test message was scored and stamped")
+    if filter_message(plain, model).verdict:
+        yield Finding("ok", "scoring", "a test message was scored")
     else:
         yield Finding("FAULT", "scoring", "it failed on a test message. Train the model again.")
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from filterd.errors import FilterdError
 from filterd.feedback.report import Report, encode_report, read_opening, read_rest
+from filterd.feedback.senders import as_sent_by
 from filterd.files import write_atomically
 
 # For each Unix user, so that one cannot shut the others out.
@@ -99,9 +100,10 @@ def _list(spool: Path) -> Iterator[tuple[Path, os.stat_result]]:
 def _read(path: Path) -> Report:
     # Its owner may have put a link or a pipe in its place since it was listed.
     with os.fdopen(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
-        if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+        if not stat.S_ISREG((found := os.fstat(file.fileno())).st_mode):
             raise FilterdError("it is not a file.")
-        return read_rest(file, read_opening(file))
+        report = read_rest(file, read_opening(file))
+    return as_sent_by(report, found.st_uid, os.geteuid(), path.parent.stat().st_uid)
 
 
 def _is_own(found: os.stat_result) -> bool:

@@ -5,6 +5,7 @@ import hmac
 import logging
 import os
 import socket
+import struct
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -16,6 +17,7 @@ import msgspec
 from filterd.errors import FilterdError
 from filterd.feedback.client import read_token
 from filterd.feedback.report import GO_AHEAD, Answer, Report, read_opening, read_rest
+from filterd.feedback.senders import as_sent_by
 from filterd.feedback.spool import make_shared_spool, spool_beside
 from filterd.protocols.addresses import Address
 from filterd.protocols.tls import server_tls
@@ -26,6 +28,8 @@ log = logging.getLogger(__name__)
 
 MAX_REPORTERS_AT_ONCE = 32
 _WAIT_SECONDS = 5
+# Process, user and group.
+_PEER = struct.Struct("iII")
 
 Record = Callable[[Report], str]
 
@@ -87,12 +91,13 @@ class ReportListener:
                         secured = self._tls.context().wrap_socket(connection, server_side=True)
                         connection = stack.enter_context(secured)
                     stream = stack.enter_context(connection.makefile("rwb"))
-                    stream.write(msgspec.json.encode(self._answer(stream, record)) + b"\n")
+                    answer = self._answer(connection, stream, record)
+                    stream.write(msgspec.json.encode(answer) + b"\n")
             except Exception as error:
                 # Its text may quote the mail.
                 log.warning("a report failed: %s", type(error).__name__)
 
-    def _answer(self, stream: BufferedIOBase, record: Record) -> Answer:
+    def _answer(self, connection: socket.socket, stream: BufferedIOBase, record: Record) -> Answer:
         try:
             opening = read_opening(stream)
             if self._tls and not hmac.compare_digest(opening.token.encode(), self._token.encode()):
@@ -103,6 +108,9 @@ class ReportListener:
         except FilterdError as error:
             log.warning("refused a report: %s", error)
             return Answer("refused", str(error))
+        if self._group and not self._tls:
+            peer = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, _PEER.size)
+            report = as_sent_by(report, _PEER.unpack(peer)[1], os.geteuid())
         try:
             return Answer("recorded", record(report))
         except (FilterdError, OSError) as error:

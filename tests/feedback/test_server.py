@@ -112,6 +112,25 @@ def test_the_socket_is_its_groups_alone_and_outlasts_nonsense(tmp_path, sink):
             assert "\nforged" not in daemon.log
 
 
+def test_a_member_of_the_group_is_not_the_operator_by_socket_or_spool(tmp_path, sink):
+    needs.root("to act as other users")
+
+    def report(who):
+        LearnServer(str(path)).send(Report(message(f"socket {who}"), "spam", ""))
+        spool_report(spool_beside(path), Report(message(f"spool {who}"), "spam", ""))
+
+    with needs.open_folder() as folder:
+        flags = "--learn-listen", (path := folder / "learn"), "--learn-group", "mail"
+        with running_daemon(tmp_path, sink.port, *flags) as daemon:
+            assert as_user("nobody", "mail", lambda: report("member"))
+            report("root")
+            wait_until(lambda: len(kept(daemon.state)) == 4)
+    with open_store(daemon.state / "labels.sqlite") as store:
+        sources = {(one.raw.split()[-1], one.source) for one in store.labelled()}
+    assert sources == {(b"member", "report"), (b"root", "operator")}
+    assert daemon.log.count('report from "nobody"') == 2
+
+
 def test_users_of_a_shared_spool_cannot_harm_each_other(monkeypatch):
     needs.root("to act as other users")
     monkeypatch.setattr(spooling, "MAX_SPOOLED_REPORTS", 1)
