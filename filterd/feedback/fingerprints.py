@@ -120,10 +120,12 @@ class HeadIndex(Generic[Item]):
 
     def alike(self, head: frozenset[int]) -> Iterator[Item]:
         # Whatever shares half of the pairs has one among any half and one more: take the rarest.
-        lists = sorted([self._places.get(pair, ()) for pair in head], key=len)
-        places = chain.from_iterable(
-            islice(one, _MOST_COMPARED) for one in lists[: len(head) // 2 + 1]
-        )
+        # The rarest of all are those that nothing has, which settles most mail.
+        lists = sorted(filter(None, map(self._places.get, head)), key=len)
+        needed = len(head) // 2 + 1 - (len(head) - len(lists))
+        if needed <= 0:
+            return
+        places = chain.from_iterable(islice(one, _MOST_COMPARED) for one in lists[:needed])
         for place in islice(dict.fromkeys(places), _MOST_COMPARED):
             other, item = self._items[place]
             if _share_half(head, other):

@@ -42,15 +42,21 @@ class Overlay:
         # The GTUBE test string is always spam.
         if not self.sizes["ham" if verdict.spam else "spam"] or verdict.score >= GTUBE_SCORE:
             return verdict, None
-        entry = self.find(message)
+        entry = self.find(message, unless_all=verdict.label)
         if entry and entry.actual != verdict.label:
             return _VERDICTS[entry.actual], entry
         return verdict, None
 
-    def find(self, message: Message) -> Entry | None:
-        """Good mail first: a phish may copy its words, but not its links as well."""
+    def find(self, message: Message, unless_all: str = "") -> Entry | None:
+        """Good mail first: a phish may copy its words, but not its links as well.
+
+        Comparing is the costly part, and is left out if all candidates have the label `unless_all`.
+        """
         sample, now = Sample(message), time.time()
-        for entry in sorted(self._index.alike(sample.head), key=lambda entry: entry.actual):
+        candidates = list(self._index.alike(sample.head))
+        if all(entry.actual == unless_all for entry in candidates):
+            return None
+        for entry in sorted(candidates, key=lambda entry: entry.actual):
             if entry.expires_at > now and is_close_copy(
                 sample.fingerprint, entry.fingerprint, entry.actual
             ):
