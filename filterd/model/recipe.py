@@ -64,3 +64,13 @@ DEFAULT_RECIPE = Recipe(
         Block("headers", "pairs", bits=17, first_bytes=2000, weight=0.8),
     )
 )
+# Little mail shows few of the words that will come, so it pays to look at more of their pieces.
+SMALL_RECIPE = Recipe(
+    blocks=(
+        *DEFAULT_RECIPE.blocks[:2],
+        Block("spaced", "grams", bits=18, first_bytes=1500),
+        Block("shape", "grams", bits=18, first_bytes=300, gram_lengths=(1, 5)),
+        DEFAULT_RECIPE.blocks[3],
+        Block("headers", "grams", bits=18, first_bytes=2000, weight=0.8),
+    )
+)

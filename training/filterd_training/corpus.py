@@ -54,10 +54,6 @@ class Example:
         return self.kept
 
     @property
-    def has_signals(self) -> bool:
-        return isinstance(self.kept, Message) or bool(self.kept.signals)
-
-    @property
     def label(self) -> str:
         return LABELS[self.spam]
 

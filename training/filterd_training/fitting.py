@@ -11,7 +11,7 @@ from filterd.errors import FilterdError
 from filterd.feedback.labels import LABELS
 from filterd.model.features import STAGE_BITS, Features
 from filterd.model.file import load_model
-from filterd.model.recipe import DEFAULT_RECIPE, Recipe
+from filterd.model.recipe import DEFAULT_RECIPE, SMALL_RECIPE, Recipe
 from filterd.model.scoring import Description, Model, Table
 from filterd.model.verdict import Calibration
 from filterd.rate import DEFAULT_BUDGET
@@ -35,6 +35,7 @@ from filterd_training.weighting import Weighted, Weighting
 # `finish` replaces it.
 UNCALIBRATED = Calibration(0, 1, 1, 0)
 LEAST_OF_EACH = 2
+SMALL_BELOW = 1000
 SIGNALS = "the starter's signals"
 # On the blend's scale, where the median ham is -1 and the median spam is 1.
 # A short opening says less, so it is discounted more.
@@ -44,7 +45,7 @@ MOST_PULL = 0.25
 SIGNALS_FADE_AT = 100
 SIGNALS_SHARE = 0.7
 # With more mail or a smaller share, they are not worth the time that they add to every message.
-SIGNALS_END_AT, _LEAST_SIGNALS_SHARE = 500, 0.05
+_SIGNALS_END_AT, _LEAST_SIGNALS_SHARE = 500, 0.05
 
 
 @dataclass(frozen=True)
@@ -97,8 +98,9 @@ class Fitter:
         self.corpus, self.learner, self.budget = corpus, learner, budget
         examples, starter = corpus.examples, load_model()
         self.spam = np.array([example.spam for example in examples])
-        self.signals_share = _signals_share(self.spam) * examples[0].has_signals
-        self.recipe = recipe = blend_recipe(trusted_authserv_id, bool(self.signals_share))
+        rarer, kept = min(map(corpus.count, LABELS)), examples[0].kept
+        recipe = kept if isinstance(kept, Recipe) else blend_recipe(trusted_authserv_id, rarer)
+        self.recipe, self.signals_share = recipe, _signals_share(rarer) if recipe.signals else 0
         self.features = features_of(examples, recipe)
         self.presence = Presence(self.features, self.spam, recipe)
         self.members = members_for(learner, any(each.gist.has_sender for each in examples))
@@ -170,9 +172,12 @@ class Fitter:
         return Model("", description, table)
 
 
-def blend_recipe(trusted_authserv_id: str | None, has_signals: bool) -> Recipe:
-    signals = load_model().description.recipe.signals if has_signals else ()
-    return replace(DEFAULT_RECIPE, signals=signals, trusted_authserv_id=trusted_authserv_id)
+def blend_recipe(trusted_authserv_id: str | None, rarer: int) -> Recipe:
+    """For mail with this many messages of its rarer class."""
+    recipe = DEFAULT_RECIPE
+    if rarer < SMALL_BELOW:
+        recipe = replace(SMALL_RECIPE, signals=load_model().description.recipe.signals)
+    return replace(recipe, trusted_authserv_id=trusted_authserv_id)
 
 
 def finish(
@@ -226,9 +231,8 @@ def _fired(features: Features, recipe: Recipe) -> Features:
     return rows[rows >= recipe.starts[-1]] - recipe.starts[-1]
 
 
-def _signals_share(spam: Labels) -> float:
-    rarer = int(min(spam.sum(), (~spam).sum()))
-    return SIGNALS_SHARE * SIGNALS_FADE_AT / (SIGNALS_FADE_AT + rarer) * (rarer < SIGNALS_END_AT)
+def _signals_share(rarer: int) -> float:
+    return SIGNALS_SHARE * SIGNALS_FADE_AT / (SIGNALS_FADE_AT + rarer) * (rarer < _SIGNALS_END_AT)
 
 
 def _blend(

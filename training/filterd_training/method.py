@@ -14,7 +14,7 @@ from filterd_training.arrays import Labels
 from filterd_training.blending import Earlier
 from filterd_training.cluster import on_cluster
 from filterd_training.corpus import Corpus, in_time_order
-from filterd_training.fitting import SIGNALS_END_AT, Fitted, Fitter, blend_recipe
+from filterd_training.fitting import Fitted, Fitter, blend_recipe
 from filterd_training.lab.recipes import LabRecipe, Training, is_blend
 from filterd_training.sources.collecting import Survey
 
@@ -43,9 +43,7 @@ class Method:
         active: Recipe | None = None,
     ) -> Corpus:
         """In time order. A model of the `active` recipe can score all of it too."""
-        # Duplicates are still in the count.
-        has_signals = found.rarer < 2 * SIGNALS_END_AT or bool(active and active.signals)
-        recipe = blend_recipe(self.recipe.trusted_authserv_id, has_signals)
+        recipe = blend_recipe(self.recipe.trusted_authserv_id, found.rarer)
         serves_both = active in (None, recipe, replace(recipe, signals=()))
         if is_blend(self.recipe, self.learner) and serves_both:
             with on_cluster(scheduler) as tasks:
