@@ -1,5 +1,7 @@
-"""The `filterd-train` command line. scikit-learn is imported only once the flags are known good."""
+"""The `filterd-train` command line. Libraries are imported only once the flags are known good."""
 
+import gc
+import os
 from argparse import ArgumentParser
 from importlib import import_module
 from pathlib import Path
@@ -27,6 +29,10 @@ _MODULES = {
 
 
 def main() -> None:
+    # The products here are too small to share, and BLAS's idle threads would spin between them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # What is read stays to the end, so the collector's searches would find nothing.
+    gc.set_threshold(50_000)
     failures.run("filterd-train", _dispatch)
 
 

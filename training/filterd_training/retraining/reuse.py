@@ -1,11 +1,11 @@
 """While little has changed, the last validation is still true, and a retraining builds on it."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from filterd.feedback.labels import LABELS
 from filterd.model.verdict import CERTAIN, THRESHOLD, Calibration
@@ -17,9 +17,11 @@ from filterd_training.retraining.lessons import Opinion
 if TYPE_CHECKING:
     from filterd_training.fitting import Fitted
 
-# Since the last validation: labels that came or went, as a share of their class, and those among
-# them that the model of the day disputed, as a share of the rarer class.
-MOST_CHANGED, MOST_DISPUTED = 0.05, 0.015
+# Since the last validation: the labels that came or went, as a share of their class.
+MOST_CHANGED = 0.05
+# Those among them that the active model disputed, of ham and of spam, as a share of the rarer
+# class. Spam that is called ham lifts the threshold, and so does harm much sooner.
+MOST_DISPUTED = 0.0025, 0.015
 
 
 class Standing(Struct, frozen=True):
@@ -29,7 +31,7 @@ class Standing(Struct, frozen=True):
     blend: Blend
     validated: tuple[int, int]
     changed: tuple[int, int] = (0, 0)
-    disputed: int = 0
+    disputed: tuple[int, int] = (0, 0)
 
     @classmethod
     def afresh(cls, fitted: "Fitted") -> "Standing | None":
@@ -38,18 +40,18 @@ class Standing(Struct, frozen=True):
 
     def after(self, changes: Sequence[tuple[bool, float | None]]) -> "Standing | None":
         """Each is a label that came or went, with the active model's score. None if too many."""
-        counts = Counter(spam for spam, _score in changes)
-        changed = self.changed[0] + counts[False], self.changed[1] + counts[True]
-        disputed = self.disputed + sum(
-            score is not None and (score >= THRESHOLD) != spam for spam, score in changes
-        )
-        is_near = disputed <= MOST_DISPUTED * min(self.validated) and all(
-            count <= MOST_CHANGED * size
-            for count, size in zip(changed, self.validated, strict=True)
+        changed, disputed = list(self.changed), list(self.disputed)
+        for spam, score in changes:
+            changed[spam] += 1
+            disputed[spam] += score is not None and (score >= THRESHOLD) != spam
+        is_near = all(
+            changed[label] <= MOST_CHANGED * self.validated[label]
+            and disputed[label] <= MOST_DISPUTED[label] * min(self.validated)
+            for label in (0, 1)
         )
         if not is_near or self.edition != edition():
             return None
-        return Standing(self.edition, self.blend, self.validated, changed, disputed)
+        return replace(self, changed=tuple(changed), disputed=tuple(disputed))
 
     def earlier(self, corpus: Corpus, opinion: Opinion, calibration: Calibration) -> Earlier:
         """The active model had not seen the new mail, so its scores of that are as good."""

@@ -15,7 +15,7 @@ from filterd_training.sources.offers import Offer, Shelf
 
 STORE = "the label store"
 _LABELS = """
-    SELECT key, actual = 'spam', source, IFNULL(delivered_at, labelled_at),
+    SELECT key, actual = 'spam', source, CAST(IFNULL(delivered_at, labelled_at) AS INT),
         (SELECT GROUP_CONCAT(reporter, CHAR(10)) FROM votes
             WHERE message = key AND votes.actual = messages.actual
                 AND votes.source = messages.source)
