@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from bs4 import UnicodeDammit
-
 from filterd.errors import FilterdError
 
 _SEPARATORS = "\t,;|"
@@ -46,6 +44,8 @@ def _decode(path: Path, encoding: str | None) -> str:
         # A cut or stray byte must not garble all the other letters of a file in UTF-8.
         if len(text) - len(text.encode("ascii", "ignore")) >= 3 * damaged:
             return text
+        from bs4 import UnicodeDammit
+
         # Latin-1 takes any bytes, so a charset named inside the text is never consulted.
         encodings = ["utf-8", "windows-1252", "latin-1"]
         return UnicodeDammit(data, user_encodings=encodings).unicode_markup or ""

@@ -38,7 +38,7 @@ class Settings(msgspec.Struct, frozen=True):
     state: Path = msgspec.field(default_factory=default_state)
     max_false_positive_rate: Rate = DEFAULT_BUDGET
     trusted_authserv_id: str | None = None
-    max_training_messages: Annotated[int, Meta(ge=20)] = 20_000
+    max_training_messages: Annotated[int, Meta(ge=20)] = 50_000
     imap_password_file: Path | None = None
     imap_ca_file: Path | None = None
     learn_listen: Address | None = None
