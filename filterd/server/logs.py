@@ -7,6 +7,7 @@ import time
 from contextlib import suppress
 from functools import lru_cache
 from json.encoder import encode_basestring_ascii
+from select import PIPE_BUF
 
 from filterd.protocols.filtering import Delivery
 
@@ -17,9 +18,9 @@ class _Log(logging.Handler):
     is_json = False
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.write(record.levelname, self.format(record), {})
+        _write(self.line(record.levelname, self.format(record), {}))
 
-    def write(self, level: str, message: str, facts: dict[str, str | float]) -> None:
+    def line(self, level: str, message: str, facts: dict[str, str | float]) -> bytes:
         when, pid = _timestamp(int(time.time())), os.getpid()
         if self.is_json:
             line = json.dumps(
@@ -28,9 +29,7 @@ class _Log(logging.Handler):
         else:
             words = _template(*facts) % tuple(facts.values())
             line = f"{when} filterd[{pid}] {level} {words or message}"
-        # One write keeps the workers' lines apart. A full disk must not stop mail.
-        with suppress(OSError):
-            os.write(2, f"{line}\n".encode(errors="backslashreplace"))
+        return f"{line}\n".encode(errors="backslashreplace")
 
 
 _LOG = _Log()
@@ -41,7 +40,33 @@ def start_logging(log_format: str = "text") -> None:
     logging.basicConfig(level=logging.INFO, format="%(message)s", handlers=[_LOG])
 
 
-def log_delivery(delivery: Delivery) -> None:
+class DeliveryLog:
+    """Messages that were scored together are logged together. One alone is logged at once."""
+
+    def __init__(self) -> None:
+        self._unwritten: list[Delivery] = []
+        self._expected = 0
+
+    def add(self, delivery: Delivery) -> None:
+        self._unwritten.append(delivery)
+        if len(self._unwritten) >= self._expected:
+            self.flush()
+
+    def flush(self, expected: int = 0) -> None:
+        """The next lines wait until `expected` of them have come, or for the next flush."""
+        deliveries, self._unwritten, self._expected = self._unwritten, [], expected
+        if deliveries:
+            _write(*map(_delivery_line, deliveries))
+
+
+def _write(*lines: bytes) -> None:
+    # Up to PIPE_BUF, one write keeps the workers' lines apart. A full disk must not stop mail.
+    with suppress(OSError):
+        for data in [joined] if len(joined := b"".join(lines)) <= PIPE_BUF else lines:
+            os.write(2, data)
+
+
+def _delivery_line(delivery: Delivery) -> bytes:
     """Not through a logger, whose record would cost more than the line."""
     envelope, filtered = delivery.envelope, delivery.filtered
     quote = str if _LOG.is_json else encode_basestring_ascii
@@ -65,7 +90,7 @@ def log_delivery(delivery: Delivery) -> None:
         "size": delivery.size,
         "reply": quote(delivery.reply[:_LONGEST_QUOTE]),
     }
-    _LOG.write("INFO", "delivery", facts)
+    return _LOG.line("INFO", "delivery", facts)
 
 
 def quoted(text: str) -> str:

@@ -17,7 +17,7 @@ from filterd.protocols.session import Session, Site
 from filterd.server.accepting import accept
 from filterd.server.batches import Batches
 from filterd.server.counters import Row
-from filterd.server.logs import log_delivery, quoted
+from filterd.server.logs import DeliveryLog, quoted
 from filterd.server.reload import ModelWatch
 from filterd.server.setup import LiveSetup
 from filterd.server.supervisor import GRACE_SECONDS, TICK_SECONDS
@@ -36,6 +36,7 @@ class Worker:
     occupancy: Occupancy
     watchdog: Watchdog
     sessions: set[Session] = field(default_factory=set)
+    deliveries: DeliveryLog = field(default_factory=DeliveryLog)
 
     def filter(self, raw: bytes, envelope: Envelope) -> Awaitable[Filtered]:
         return self._batches.add(Job(raw, self.setup.current.policy.actions(envelope.recipients)))
@@ -45,6 +46,7 @@ class Worker:
         return Batches(self._guarded)
 
     def _guarded(self, jobs: Sequence[Job]) -> list[Filtered]:
+        self.deliveries.flush(expected=len(jobs))  # First, since scoring may kill us.
         seconds = self.setup.current.settings.worker_timeout / 2
         return self.watchdog.guarded(jobs, self._score, seconds)
 
@@ -62,7 +64,7 @@ class Worker:
 
     def report(self, delivery: Delivery) -> None:
         self.counts.count_delivery(delivery)
-        log_delivery(delivery)
+        self.deliveries.add(delivery)
 
     def report_relay_fault(self, cause: str) -> None:
         self.counts.count_relay_fault()
@@ -72,7 +74,10 @@ class Worker:
     def run(self, sockets: Mapping[str, socket.socket], carry_on: Callable[[], bool]) -> None:
         self.occupancy.take_row(self.number)
         self.watchdog.take_row(self.number)
-        uvloop.run(self._serve(sockets, carry_on))
+        try:
+            uvloop.run(self._serve(sockets, carry_on))
+        finally:
+            self.deliveries.flush()
 
     async def _serve(
         self, sockets: Mapping[str, socket.socket], carry_on: Callable[[], bool]
@@ -99,6 +104,7 @@ class Worker:
 
     async def _tick(self) -> None:
         self.watchdog.beat()
+        self.deliveries.flush()
         now = time.monotonic()
         for session in list(self.sessions):
             session.tick(now)

@@ -6,7 +6,7 @@ from filterd.protocols.smtp.replies import MAX_REPLY_BYTES, parse_reply
 
 def test_a_reply_ends_at_its_last_line():
     reply, rest = parse_reply(b"250-one\n250\r\n421 bye")
-    assert (reply.code, bytes(reply), rest) == (250, b"250-one\r\n250", b"421 bye")
+    assert (reply.code, reply.text, rest) == (250, b"250-one\r\n250", b"421 bye")
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import signal
 import smtplib
 import socket
 import subprocess
+import threading
 from collections import Counter
 from contextlib import ExitStack, closing, contextmanager
 from http.client import HTTPConnection
@@ -74,6 +75,19 @@ def stopped(pids):
     finally:
         for pid in pids:
             os.kill(pid, signal.SIGCONT)
+
+
+@contextmanager
+def sent_together(daemon, mail):
+    """The worker is stopped while they arrive, so it finds them all at once. Yields the clients."""
+    with ExitStack() as stack:
+        clients = [stack.enter_context(closing(smtp(daemon.port))) for _ in mail]
+        for client in clients:
+            client.ehlo(), client.mail(""), client.rcpt("b@example.org"), client.docmd("DATA")
+        with stopped(daemon.children()):
+            for client, raw in zip(clients, mail, strict=True):
+                client.send(raw + b".\r\n")
+        yield clients
 
 
 def delivering_workers(daemon):
@@ -199,14 +213,7 @@ def test_a_message_that_holds_or_kills_a_worker_gets_through(tmp_path, sink, tra
 
 def test_a_message_that_is_scored_with_others_does_them_no_harm(tmp_path, sink, traps):
     def statuses(*mail):
-        """The worker is stopped while they arrive, so it finds them all at once."""
-        with ExitStack() as stack:
-            clients = [stack.enter_context(closing(smtp(daemon.port))) for _ in mail]
-            for client in clients:
-                client.ehlo(), client.mail(""), client.rcpt("b@example.org"), client.docmd("DATA")
-            with stopped(daemon.children()):
-                for client, raw in zip(clients, mail, strict=True):
-                    client.send(raw + b".\r\n")
+        with sent_together(daemon, mail) as clients:
             assert [client.getreply()[0] for client in clients] == [250] * len(mail)
         latest = [[got for got in sink.messages if got.endswith(raw)][-1] for raw in mail]
         return [
@@ -220,6 +227,25 @@ def test_a_message_that_is_scored_with_others_does_them_no_harm(tmp_path, sink, 
         with pytest.raises(smtplib.SMTPServerDisconnected):
             statuses(SPAM, message(subject="crash"))
         assert statuses(SPAM, message(subject="crash")) == ["Yes,", "No, unscored=crash"]
+
+
+def test_a_log_line_does_not_wait_for_another_message_and_none_is_lost_at_a_stop(tmp_path):
+    first, go_on = [True], threading.Event()
+
+    def hold_the_first(stage):
+        if stage == b"." and first and first.pop():
+            go_on.wait(60)
+
+    with (
+        next_server(hold_the_first) as server,
+        running_daemon(tmp_path, server.port) as daemon,
+        sent_together(daemon, [HAM] * 3),
+    ):
+        wait_until(lambda: len(delivering_workers(daemon)) == 2)
+        daemon.process.terminate()
+        go_on.set()
+        assert daemon.process.wait(60) == 0
+    assert daemon.log.count("outcome=accepted") == 3
 
 
 def shares_of_lasting_clients(daemon, count, at_once):

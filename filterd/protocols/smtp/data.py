@@ -3,8 +3,6 @@
 from collections.abc import Callable, Iterator
 from io import BytesIO
 
-import numpy as np
-
 from filterd.message.lines import first_empty_line, with_crlf
 
 BLOCK_BYTES = 256 * 1024
@@ -54,7 +52,8 @@ class DataReader:
         if self.is_dropped:
             return
         # With bare CR and LF made CRLF, no later server can see another end in the message.
-        lines = with_crlf(unstuffed) if _has_bare_ends(unstuffed) else unstuffed
+        has_bare_ends = unstuffed.replace(b"\r", b"").replace(b"\n", b"\r\n") != unstuffed
+        lines = with_crlf(unstuffed) if has_bare_ends else unstuffed
         if self.is_oversize or not self._hold(len(lines)):
             self.is_dropped, self._message = True, BytesIO()
         else:
@@ -78,12 +77,6 @@ def encode_data(message: bytes, edit: Callable[[bytes], bytes] = bytes) -> Itera
         block, is_line_start = message[end : end + BLOCK_BYTES], block.endswith(b"\n")
         end += BLOCK_BYTES
     yield stuffed + b".\r\n"
-
-
-def _has_bare_ends(data: bytes) -> bool:
-    """Whether a CR or LF lacks the other. To look takes a fifth as long as to mend."""
-    codes = np.frombuffer(b"\0%s\0" % data, np.uint8)
-    return bool((codes[:-1] == ord("\r")).tobytes() != (codes[1:] == ord("\n")).tobytes())
 
 
 def _first_dot_line(data: bytes) -> int:

@@ -43,7 +43,7 @@ async def deliver(
                 obstacle = "rejected", b"550 5.7.1 Message refused as spam"
         if obstacle:
             await conversation.reset()
-            same: Reply | None = Reply(int(obstacle[1][:3]), [obstacle[1]])
+            same: Reply | None = Reply(int(obstacle[1][:3]), obstacle[1])
         elif filtered:
             blocks = encode_data(message, filtered.applied_to)
             same = await conversation.relay.send_message(blocks, count)

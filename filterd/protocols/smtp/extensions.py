@@ -9,7 +9,7 @@ _PASSED_ON = (b"PIPELINING", b"8BITMIME", b"SMTPUTF8", b"DSN", b"ENHANCEDSTATUSC
 
 def parse_extensions(ehlo: Reply) -> dict[bytes, list[bytes]]:
     """Each keyword with its parameters, in upper case."""
-    lines = [line[4:].upper().split() for line in ehlo.lines[1:]]
+    lines = [line[4:].upper().split() for line in ehlo.text.splitlines()[1:]]
     return {words[0]: words[1:] for words in lines if words}
 
 

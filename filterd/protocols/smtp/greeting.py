@@ -19,7 +19,7 @@ async def open_relay(options: ProxyOptions, name: bytes, origin: Origin | None =
     try:
         header = origin.proxy_header() if origin and options.pass_client == "proxy" else b""
         greeting = _expect(relay, await relay.connect(options.relay, header), "turned us away")
-        if SIGNATURE in bytes(greeting):
+        if SIGNATURE in greeting.text:
             raise relay.fail("is this filterd itself, so mail would loop. Mend the relay setting")
         if options.relay_tls:
             await greet(relay, options, OWN_NAME)

@@ -187,26 +187,24 @@ class Relay(asyncio.Protocol):
         self.is_open = True
 
     def data_received(self, data: bytes) -> None:
-        self._unparsed += data
-        is_early = self._is_mid_message or self._transport.get_write_buffer_size() > 0
-        while self._unparsed and self._due:
-            try:
-                parsed = parse_reply(self._unparsed)
-            except ValueError as error:
-                self.fail(f"sent {error}")
-                return
-            if not parsed:
-                return
-            reply, self._unparsed = parsed
-            # A server that has not seen all that we sent can refuse it, but not accept it.
-            if not (is_early and reply.is_positive):
-                self._replies.append(reply)
-                self._due -= 1
-                self._wake()
-            if is_early:
-                break
-        if is_early or self._unparsed:
-            self.fail("spoke out of turn")
+        data = self._unparsed + data
+        is_early = self._is_mid_message or self._transport.get_write_buffer_size()
+        try:
+            while data and self._due and (parsed := parse_reply(data)):
+                reply, data = parsed
+                # A server that has not seen all that we sent can refuse it, but not accept it.
+                if not (is_early and reply.is_positive):
+                    self._replies.append(reply)
+                    self._due -= 1
+                if is_early:
+                    raise ValueError("spoke out of turn")
+            if data and not self._due:
+                raise ValueError("spoke out of turn")
+        except ValueError as error:
+            self.fail(str(error))
+        self._unparsed = data
+        if self._replies:
+            self._wake()
 
     def pause_writing(self) -> None:
         self._is_congested = True

@@ -11,27 +11,24 @@ _REPLY = re.compile(rb"(?=([2-5]\d\d))(?:\1-[^\r\n]*\r?\n)*(\1(?: [^\r\n]*)?\r?\
 
 
 class Reply(Struct, frozen=True):
-    """`lines` are as they were sent, less their line ends."""
+    """`text` is as it was sent, with CRLF between its lines and none after them."""
 
     code: int
-    lines: list[bytes]
+    text: bytes
 
     @property
     def is_positive(self) -> bool:
         return self.code < 300
 
-    def __bytes__(self) -> bytes:
-        return b"\r\n".join(self.lines)
-
     def __str__(self) -> str:
-        return self.lines[-1].decode(errors="replace")
+        return self.text.rpartition(b"\n")[2].decode(errors="replace")
 
 
 def parse_reply(data: bytes) -> tuple[Reply, bytes] | None:
     """Return the first reply and what follows it, or None while it is unfinished."""
     found = _REPLY.match(data)
     if found and found[2]:
-        return Reply(int(found[1]), found[0].splitlines()), data[found.end() :]
+        return Reply(int(found[1]), b"\r\n".join(found[0].splitlines())), data[found.end() :]
     if b"\n" in data[found.end() if found else 0 :] or len(data) > MAX_REPLY_BYTES:
-        raise ValueError("something that is not an SMTP reply")
+        raise ValueError("sent something that is not an SMTP reply")
     return None

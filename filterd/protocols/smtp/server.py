@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 MAX_SKIPPED_BYTES = 4 * 1024 * 1024
 MAX_SENT_AHEAD = 50
 
+_CR, _NUL = b"\r\0"
 _OK = b"250 2.0.0 Ok"
 _UNKNOWN = b"500 5.5.2 Command not recognised"
 _NOT_TRUSTED = b"550 5.7.0 Your address is not in filterd's trusted_clients"
@@ -106,7 +107,7 @@ class ProxySession(Session):
             await self.receive_more()
         line = bytes(self.received[:end]).strip(b" \t\r\n")
         del self.received[:end]
-        if b"\r" in line or b"\0" in line:
+        if _CR in line or _NUL in line:
             return b"451 4.5.2 A CR or NUL in a command cannot be passed on"
         verb, *rest = line.split(None, 1) or [b""]
         verb = verb.upper()
@@ -118,8 +119,10 @@ class ProxySession(Session):
         is_first = verb not in self._verbs_used
         self._verbs_used.add(verb)
         reply = await command(self, verb, rest[0] if rest else b"")
-        is_recipient = verb == b"RCPT" and self._conversation.in_transaction
-        if self._errors and (is_recipient or (is_first and reply < b"4")):
+        is_useful = (is_first and reply < b"4") or (
+            verb == b"RCPT" and self._conversation.in_transaction
+        )
+        if self._errors and is_useful:
             self._errors -= 1
         return reply
 
@@ -167,12 +170,13 @@ class ProxySession(Session):
         elif options.position == "front" and _declared_size(argument) > options.max_message_bytes:
             return too_large(options)
         self.is_busy = True
-        return bytes(await conversation.pass_on(verb, argument, self._sure_to_follow()))
+        following = self._sure_to_follow() if self.received else b""
+        return (await conversation.pass_on(verb, argument, following)).text
 
     def _sure_to_follow(self) -> bytes:
         """Pipelined commands that nothing here can refuse. In front, that leaves only RCPT."""
         conversation = self._conversation
-        if not (self.received and conversation.may_send_ahead) or self._greeted_with == b"HELO":
+        if not conversation.may_send_ahead or self._greeted_with == b"HELO":
             return b""
         has_room = len(conversation.recipients) + MAX_SENT_AHEAD < self._options.max_recipients
         lines = _RCPT_LINES if self._options.position == "front" else _ENVELOPE_LINES
@@ -282,7 +286,7 @@ class ProxySession(Session):
         """At once: a reply that is lost after the dot makes a duplicate."""
         self._is_leaving = self._is_leaving or reply.code == 421
         if not self.transport.is_closing():
-            self.transport.write(bytes(reply) + b"\r\n")
+            self.transport.write(reply.text + b"\r\n")
 
     def _flush(self) -> None:
         if self._unsent:
