@@ -24,7 +24,7 @@ _SMALLEST_BUDGET = 1e-6
 # With ten ham the threshold is at least here, and lower by the second for each tenfold of ham.
 _FLOOR_AT_TEN, _FLOOR_FALLS = 0.4, 0.45
 # At the default budget. It falls by the third for each tenfold of much ham.
-_LOWEST, _LOWEST_ABOVE_BLANK, _LOWEST_FALLS, _MUCH_HAM = 0.4, 0.3, 0.3, 2000
+_LOWEST, _LOWEST_ABOVE_BLANK, _LOWEST_FALLS, _MUCH_HAM = 0.5, 0.3, 0.3, 2000
 # At the default budget, mail at the threshold is twenty times as likely to be spam as ham.
 _USUAL_LOG_ODDS, _FURTHEST_ODDS = 3.0, 0.25
 # A label is in doubt if the message outscores this share of the other class.
