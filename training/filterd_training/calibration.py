@@ -23,8 +23,10 @@ _USUAL_SPREAD, _USUAL_COUNTS_AS, _MOST_SPREADS = 0.125, 20, 3.5
 _SMALLEST_BUDGET = 1e-6
 # With ten ham the threshold is at least here, and lower by the second for each tenfold of ham.
 _FLOOR_AT_TEN, _FLOOR_FALLS = 0.4, 0.45
-# At the default budget. It falls by the third for each tenfold of much ham.
-_LOWEST, _LOWEST_ABOVE_BLANK, _LOWEST_FALLS, _MUCH_HAM = 0.5, 0.3, 0.3, 2000
+# A blend's floor lies between the first two, and needs no more than the third above tail or blank.
+_LOW_FLOOR, _HIGH_FLOOR, _ROOM = 0.4, 0.5, 0.3
+# It falls by the first for each tenfold of the second.
+_BLEND_FLOOR_FALLS, _MUCH_HAM = 0.3, 2000
 # At the default budget, mail at the threshold is twenty times as likely to be spam as ham.
 _USUAL_LOG_ODDS, _FURTHEST_ODDS = 3.0, 0.25
 # A label is in doubt if the message outscores this share of the other class.
@@ -67,7 +69,8 @@ def blend_threshold(
     A few odd ham move the tail far. The place where spam becomes likely enough rests on both
     classes, and is steadier, so it has up to half of the say until there is much ham.
     """
-    by_tail = choose_threshold(margins, spam, budget, weights, blank)
+    tail, above_blank = choose_threshold(margins, spam, budget, weights), blank + _USUAL_SPREAD
+    by_tail = max(tail, above_blank)
     stricter = math.log(DEFAULT_BUDGET / max(budget, _SMALLEST_BUDGET))
     curve, ham = calibrate(margins, spam, by_tail), int((~spam).sum())
     by_odds = (_USUAL_LOG_ODDS + stricter - curve.log_odds_intercept) / curve.log_odds_slope
@@ -75,8 +78,10 @@ def blend_threshold(
     steadied = by_tail + way * _MUCH_HAM / (_MUCH_HAM + max(ham, _MUCH_HAM))
     # A low tail is no promise, as ham of a new kind will come. Only much ham makes it one.
     tenfolds = max(math.log10(ham / _MUCH_HAM), 0)
-    lowest = min(_LOWEST, blank + _LOWEST_ABOVE_BLANK) - _LOWEST_FALLS * tenfolds
-    return max(steadied, lowest + _USUAL_SPREAD * stricter, min(by_tail, blank + _USUAL_SPREAD))
+    floor = min(max(tail + _ROOM, _LOW_FLOOR), _HIGH_FLOOR, blank + _ROOM)
+    return max(
+        steadied, floor - _BLEND_FLOOR_FALLS * tenfolds + _USUAL_SPREAD * stricter, above_blank
+    )
 
 
 def look_mislabelled(margins: Floats, spam: Labels) -> NDArray[np.intp]:
