@@ -74,13 +74,19 @@ def _stored_offer(
 def folder_shelf(folder: Folder, among_users: bool) -> Shelf:
     """A mailbox with one user is the operator's own. Among many, each is a reporter."""
     reporters = ((folder.user or folder.name).lower(),) if among_users else ()
+    # Working with flags would take longer than listing the messages.
+    meanings: dict[Flags, tuple[str | None, bool]] = {}
 
     def offers() -> Iterator[Offer | Skipped]:
         for entry in folder.entries():
             if isinstance(entry, Skipped):
                 yield entry
-            elif label := folder.label(entry):
-                unread = not entry.flags & (Flags.SEEN | Flags.UNTRACKED)
+                continue
+            if not (meaning := meanings.get(entry.flags)):
+                is_read = entry.flags & (Flags.SEEN | Flags.UNTRACKED)
+                meaning = meanings[entry.flags] = folder.label(entry), not is_read
+            label, unread = meaning
+            if label:
                 key = f"{folder.user}/{folder.name}/{entry.key}"
                 yield Offer(
                     key,
