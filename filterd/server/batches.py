@@ -13,18 +13,20 @@ from filterd.protocols.filtering import Filtered, Job
 MAX_BATCH_MESSAGES = 8
 # Even if they are built to be costly, so many fit in one scan_timeout. A larger message goes alone.
 MAX_BATCH_BYTES = 128 * 1024
-# Of the event loop. In each, other clients can come a step nearer to the end of their messages.
-_TURNS = 8
+# In each turn of the event loop, other clients can come a step nearer to the end of their messages.
+# The last batch's size says how many are likely to.
+_TURNS_A_MESSAGE = 6
 
 
 class Batches:
     def __init__(self, score: Callable[[Sequence[Job]], list[Filtered]]) -> None:
         self._score, self._loop = score, asyncio.get_running_loop()
         self._waiting: deque[tuple[Job, asyncio.Future[Filtered]]] = deque()
+        self._last_size = 1
 
     def add(self, job: Job) -> asyncio.Future[Filtered]:
         if not self._waiting:
-            self._loop.call_soon(self._take_turn, _TURNS)
+            self._loop.call_soon(self._take_turn, _TURNS_A_MESSAGE * self._last_size)
         self._waiting.append((job, result := self._loop.create_future()))
         return result
 
@@ -33,6 +35,7 @@ class Batches:
             self._loop.call_soon(self._take_turn, turns_left - 1)
             return
         jobs, results = self._next_batch()
+        self._last_size = len(jobs)
         if self._waiting:
             self._loop.call_soon(self._take_turn, 0)
         try:

@@ -62,7 +62,7 @@ async def deliver(
         site.service.report(
             Delivery(options.protocol, envelope, data.size, outcome, text, filtered, seconds)
         )
-    # After the report, so that whoever has the last reply also finds the log line and the counts.
+    # After the report, so that whoever has the last reply also finds the message counted.
     answer(replies[-1])
 
 
