@@ -5,9 +5,9 @@ import os
 import random
 
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, get_client
 
-from filterd import load_model
+from filterd import FilterdError, load_model
 from filterd.feedback.forgetting import expire
 from filterd.feedback.labels import label_message
 from filterd.feedback.store import open_store
@@ -165,5 +165,16 @@ def test_two_dask_workers_read_the_mail_and_give_the_same_model(state, parsed, m
         documented = documented.replace("tcp://127.0.0.1:8786", workers.scheduler_address)
         assert "20 ham and 20 spam" in train(*documented.split()[1:], "--out", "documented.model")
 
-        monkeypatch.setattr(cluster, "edition", os.getpid)
-        assert "another filterd" in training_refusal("retrain", "--state", state.root, *on_cluster)
+        with monkeypatch.context() as patch:
+            patch.setattr(cluster, "edition", os.getpid)
+            refusal = training_refusal("retrain", "--state", state.root, *on_cluster)
+        assert "another filterd" in refusal
+
+        def lose_the_cluster():
+            with cluster.on_cluster(workers.scheduler_address):
+                waiting = get_client().submit(abs, 1, resources={"absent": 1})
+                workers.close()
+                waiting.result()
+
+        with pytest.raises(FilterdError, match="was lost"):
+            lose_the_cluster()

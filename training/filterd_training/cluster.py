@@ -1,6 +1,7 @@
 """Run joblib's tasks on a Dask cluster."""
 
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from typing import Any
 
@@ -20,7 +21,9 @@ def on_cluster(scheduler: str | None) -> Iterator[int]:
         yield 0
         return
     require("--scheduler", "distributed")
-    from distributed import Client
+    from distributed import Client, KilledWorker
+    from distributed.client import ClosedClientError
+    from distributed.comm import CommClosedError
     from joblib import parallel_config
 
     try:
@@ -31,7 +34,12 @@ def on_cluster(scheduler: str | None) -> Iterator[int]:
         if not (threads := sum(client.nthreads().values())):
             raise FilterdError(f"{scheduler} has no workers. Start some with: dask worker")
         _require_same_code(client, scheduler)
-        yield max(threads, LEAST_TASKS)
+        try:
+            yield max(threads, LEAST_TASKS)
+        except (CancelledError, KilledWorker, ClosedClientError, CommClosedError):
+            raise FilterdError(
+                f"the Dask cluster {scheduler} was lost, or its workers died. See its logs."
+            ) from None
 
 
 def _require_same_code(client: Any, scheduler: str) -> None:

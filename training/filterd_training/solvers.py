@@ -97,14 +97,14 @@ def logistic_curve(places: Floats, targets: Floats, penalty: float) -> tuple[flo
         )
 
     line = np.zeros(2)
+    best = loss(line)
     for _ in range(100):
         said = (1 + np.tanh(line @ inputs / 2)) / 2
         slope = inputs @ (said - targets) + ridge @ line
         change = np.linalg.solve((inputs * said * (1 - said)) @ inputs.T + ridge, slope)
-        before = loss(line)
-        while loss(line - change) > before:
-            change /= 2
-        line -= change
-        if np.abs(change).max() < 1e-6:
+        if np.abs(change).max() < 1e-4:
             break
+        while (found := loss(line - change)) > best:
+            change /= 2
+        line, best = line - change, found
     return float(line[0]), float(line[1])

@@ -108,7 +108,7 @@ def _scales(presence: Presence, taught: Labels, recent: Labels | None) -> tuple[
     if recent is not None and is_lopsided(spam, recent[taught]):
         lately = presence.counts(taught & recent)
         bounds = ratio_bounds(counts[::-1], lately[::-1], spam, recent[taught])
-        log_ratios = np.minimum(log_ratios, bounds.astype(np.float32))
+        log_ratios = np.minimum(log_ratios, bounds)
     idf = 1 + np.log((1 + len(spam)) / (1 + in_all))
     return seen, idf**IDF_POWER * np.sqrt(log_ratios) * seen
 
