@@ -24,7 +24,6 @@ class Content(Struct):
     has_html: bool = False
     images: int = 0
     disguises: int = 0
-    hidden: int = 0
 
     def add(self, shown: tuple[str, int]) -> None:
         text, disguises = shown
@@ -37,13 +36,14 @@ def read_content(parts: list[Part]) -> Content:
     inline = [part for part in parts if part.is_text and not part.is_attachment]
     content, hidden = _read_parts(inline)
     if not (_WORD.search(content.text) or content.images) and all(part.is_text for part in parts):
-        content.add(hidden)
+        content.add(readable(hidden, MAX_TEXT_CHARACTERS, unescape))
         if not content.text and len(inline) < len(parts):
             return _read_parts(parts)[0]
     return content
 
 
-def _read_parts(parts: list[Part]) -> tuple[Content, tuple[str, int]]:
+def _read_parts(parts: list[Part]) -> tuple[Content, str]:
+    """Also return the hidden text."""
     content, budget = Content(), Budget()
     disputed, hidden = [], []
     later_bytes = sum([len(part.body) for part in parts])
@@ -68,9 +68,7 @@ def _read_parts(parts: list[Part]) -> tuple[Content, tuple[str, int]]:
     if len(content.text) < _LITTLE_TEXT and any(disputed):
         content.add(readable(" ".join(disputed), MAX_TEXT_CHARACTERS, unescape))
         disputed = []
-    unread = readable(" ".join(disputed + hidden).strip(), MAX_TEXT_CHARACTERS, unescape)
-    content.hidden = len(unread[0])
-    return content, unread
+    return content, " ".join(disputed + hidden)
 
 
 def _decoded(part: Part) -> str:

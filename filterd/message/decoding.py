@@ -19,6 +19,7 @@ _ENCODED_WORD = re.compile(
 )
 # Senders label GB18030 as GBK. "replacement" would turn a whole text into one U+FFFD.
 _READ_AS = {"gbk": "gb18030", "replacement": "utf-8"}
+_NOT_LIKE_ASCII = ("utf-16le", "utf-16be", "iso-2022-jp")
 _LONGEST_LABEL = 100
 
 
@@ -26,12 +27,15 @@ def decode_text(data: bytes, label: bytes = b"") -> str:
     if label.lower().endswith(b"utf-7"):
         # The web has dropped it, but mail clients have not. It can spell half a character.
         return data.decode("utf-7", "replace").encode(errors="replace").decode()
-    text: str = webencodings.decode(data, _encoding(label[:_LONGEST_LABEL]), "replace")[0]
+    encoding = _encoding(label[:_LONGEST_LABEL])
+    if data.isascii() and encoding.name not in _NOT_LIKE_ASCII:
+        return data.decode()
+    text: str = webencodings.decode(data, encoding, "replace")[0]
     return text
 
 
 @lru_cache(64)
-def _encoding(label: bytes) -> object:
+def _encoding(label: bytes) -> webencodings.Encoding:
     """Only the web's charsets are honoured: some of Python's codecs take seconds on little text."""
     encoding = webencodings.lookup(label.decode("latin-1")) or webencodings.UTF8
     return webencodings.lookup(_READ_AS.get(encoding.name, encoding.name))

@@ -3,9 +3,10 @@
 No tree is built, and no tag costs a search of the open ones, so depth needs no limit.
 """
 
-from bisect import insort
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Mapping
+
+from msgspec import Struct
 
 from filterd.message.looks import PLAIN, Look
 from filterd.message.tags import BLOCKS, TABLE_PARTS
@@ -30,59 +31,39 @@ _ENDS = {
 _MOST_MENDED = 8
 
 
+class Element(Struct, gc=False):
+    """What stands in a table but in no cell is shown in front of it, and so has `text_look`."""
+
+    tag: str
+    written: str
+    look: Look
+    text_look: Look
+
+
 class OpenElements:
-    """Looks are worked out only when text needs them, so `_looks` may be the shorter list.
+    """`places` has the depths at which each tag is open. `looks` is by start tag and parent."""
 
-    `suspects` are the tags and attributes that might hide text. `suspect_depth` is that of the
-    outermost open element with one, or 0.
-    """
-
-    def __init__(self, look_of: Callable[[str, str, Look], Look]) -> None:
-        self.tags = [""]
+    def __init__(self, looks: Mapping[tuple[str, Look], Look]) -> None:
+        self.top = Element("", "", PLAIN, PLAIN)
         self.places: defaultdict[str, list[int]] = defaultdict(list)
-        self.suspects: set[str] = set()
-        self.suspect_depth = 0
-        self._attributes = [""]
-        self._looks = [PLAIN]
-        self._look_of = look_of
+        self._stack = [self.top]
+        self._looks = looks
 
-    def look(self) -> Look:
-        """That of the innermost element."""
-        if not self.suspect_depth:
-            return PLAIN
-        looks, tags = self._looks, self.tags
-        for depth in range(len(looks), len(tags)):
-            tag = tags[depth]
-            is_misplaced = tags[depth - 1] in _TABLE_FRAME and tag not in TABLE_PARTS
-            parent = self._look_inside(depth - 1) if is_misplaced else looks[-1]
-            looks.append(self._look_of(tag, self._attributes[depth], parent))
-        return looks[-1]
-
-    def text_look(self) -> Look:
-        look = self.look()
-        is_misplaced = self.suspect_depth and self.tags[-1] in _TABLE_FRAME
-        return self._look_inside(len(self.tags) - 1) if is_misplaced else look
-
-    def push(self, tag: str, attributes: str) -> None:
-        depth = len(self.tags)
-        if not self.suspect_depth and (attributes in self.suspects or tag in self.suspects):
-            self.suspect_depth = depth
-        self.places[tag].append(depth)
-        self.tags.append(tag)
-        self._attributes.append(attributes)
+    def push(self, tag: str, written: str) -> None:
+        top, stack = self.top, self._stack
+        look = self._looks[written, top.look if tag in TABLE_PARTS else top.text_look]
+        self.top = top = Element(tag, written, look, top.text_look if tag in _TABLE_FRAME else look)
+        self.places[tag].append(len(stack))
+        stack.append(top)
 
     def pop(self) -> None:
-        depth = self.places[self.tags.pop()].pop()
-        self._attributes.pop()
-        if self.suspect_depth == depth:
-            self.suspect_depth = 0
-        if len(self._looks) > depth:
-            self._looks.pop()
+        self.places[self._stack.pop().tag].pop()
+        self.top = self._stack[-1]
 
-    def start_block(self, tag: str, attributes: str) -> bool:
+    def start_block(self, tag: str, written: str) -> bool:
         """Open it, once what it ends has ended. A table's parts mean nothing outside one."""
         if tag in TABLE_PARTS:
-            if self.tags[-1] not in _PARENTS[tag]:
+            if self.top.tag not in _PARENTS[tag]:
                 if not (parent := self.innermost(*_PARENTS[tag])):
                     return False
                 self.close_from(parent + 1)
@@ -91,13 +72,13 @@ class OpenElements:
                 ended, shields = _ENDS[tag]
                 if (place := self.innermost(*ended)) > self.innermost(*shields):
                     self._close_block(place)
-            elif tag == "table" and self.tags[-1] in _TABLE_FRAME:
+            elif tag == "table" and self.top.tag in _TABLE_FRAME:
                 self.end("table")
-            elif tag in _HEADINGS and self.tags[-1] in _HEADINGS:
+            elif tag in _HEADINGS and self.top.tag in _HEADINGS:
                 self.pop()
             if self.places["p"]:
                 self.end("p")
-        self.push(tag, attributes)
+        self.push(tag, written)
         return True
 
     def end(self, tag: str) -> None:
@@ -111,16 +92,13 @@ class OpenElements:
             self.close_from(place)
         elif (
             tag in BLOCKS
-            or len(self.tags) - place > _MOST_MENDED
-            or BLOCKS.isdisjoint(self.tags[place:])
+            or len(self._stack) - place > _MOST_MENDED
+            or BLOCKS.isdisjoint([element.tag for element in self._stack[place:]])
         ):
             self._close_block(place)
         elif tag in _FORMATTING:
             # The blocks inside it stay open, and lose its style.
-            self.places[tag].pop()
-            insort(self.places[""], place)
-            self.tags[place] = self._attributes[place] = ""
-            del self._looks[place:]
+            self._close_around(place, self._stack[place + 1 :])
 
     def innermost(self, *tags: str) -> int:
         """The depth of the innermost open element with one of these tags, or 0."""
@@ -131,23 +109,18 @@ class OpenElements:
         return depth
 
     def close_from(self, place: int) -> None:
-        while len(self.tags) > place:
+        while len(self._stack) > place:
             self.pop()
 
     def _close_block(self, place: int) -> None:
         """Formatting that was left open inside goes on after it."""
-        inside = range(max(place + 1, len(self.tags) - _MOST_MENDED // 2), len(self.tags))
-        carried = [
-            (self.tags[depth], self._attributes[depth])
-            for depth in inside
-            if self._attributes[depth] and self.tags[depth] in _FORMATTING
+        inside = self._stack[max(place + 1, len(self._stack) - _MOST_MENDED // 2) :]
+        styled = [
+            one for one in inside if one.tag in _FORMATTING and len(one.written) > len(one.tag)
         ]
-        self.close_from(place)
-        for tag, attributes in carried:
-            self.push(tag, attributes)
+        self._close_around(place, styled)
 
-    def _look_inside(self, depth: int) -> Look:
-        """What stands in a table but in no cell is shown in front of the table."""
-        while self.tags[depth] in _TABLE_FRAME:
-            depth -= 1
-        return self._looks[depth]
+    def _close_around(self, place: int, kept: list[Element]) -> None:
+        self.close_from(place)
+        for element in kept:
+            self.push(element.tag, element.written)

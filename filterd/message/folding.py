@@ -5,6 +5,11 @@ from unicodedata import bidirectional
 
 RIGHT_TO_LEFT, END_OF_OVERRIDE = "\u202e", "\u202c"
 
+# Any but printable ASCII, accented Latin letters, common punctuation and emoji, which never change.
+_MIGHT_FOLD = re.compile(
+    r"[^\t-\r -~¡-§©«®°±¶·»¿-\u0131Ĺ-ľŁ-ňŊ-ž\u2012-\u2016\u2018-\u2023€\u2600-\u27bf\ufffd"
+    r"\U0001f300-\U0001faff]"
+)
 _OVERRIDDEN = re.compile(f"{RIGHT_TO_LEFT}([^{END_OF_OVERRIDE}\n]*+)")
 
 
@@ -15,7 +20,7 @@ def fold(text: str) -> str:
 def unmask(text: str) -> tuple[str, int]:
     """The folded text, and in how many places it was disguised. The time is linear."""
     text = text.replace("\xa0", " ")
-    if text.isascii():
+    if text.isascii() or not _MIGHT_FOLD.search(text):
         return text, 0
     # Here, so that commands which read only headers do not wait for numpy.
     from filterd.message.respelling import respell

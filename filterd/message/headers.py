@@ -13,7 +13,8 @@ from filterd.message.limits import MAX_FIELD_BYTES, MAX_HEADER_BYTES
 _NAME = rb"[!-9;-~]++"
 # Before Python 3.11.5, a possessive group goes wrong if it can fail after an inner repeat.
 _COLON_AND_VALUE = rb"[ \t]*+:[ \t]*+(.*+(?:\n[ \t].*+)*+)"
-_BEFORE_VALUE = re.compile(rb"\n(%s)[ \t]*+:[ \t]*+" % _NAME)
+# A line starts with a field's name, or else the header ends there.
+_NAME_OR_REST = re.compile(rb"\n(?![ \t])(?:(%s)[ \t]*+:[ \t]*+|((?s:.*)))" % _NAME)
 _FIELD_START = re.compile(rb"%s[ \t]*+:" % _NAME)
 _FIELD_END = re.compile(rb"\n(?![ \t])")
 _HEADER_END = re.compile(rb"\n(?![ \t]|%s[ \t]*+:)" % _NAME)
@@ -78,11 +79,14 @@ class Headers(Struct, frozen=True):
 
 def split_header(data: bytes) -> tuple[Headers, bytes]:
     """Return the header and the body. As in Postfix, any line that is no field starts the body."""
-    end = _end_of(_HEADER_END, data, 0) if starts_with_field(data) else 0
-    cut = min(end, _end_of(_FIELD_END, data, MAX_HEADER_BYTES))
-    pieces = _BEFORE_VALUE.split(b"\n" + data[:cut].removesuffix(b"\n"))
-    fields = list(zip(map(bytes.lower, pieces[1::2]), pieces[2::2], strict=True))
-    if cut < end:
+    end = _end_of(_FIELD_END, data, MAX_HEADER_BYTES) if starts_with_field(data) else 0
+    pieces = _NAME_OR_REST.split(b"\n" + data[:end])
+    rest = pieces[-2]
+    fields = list(zip(map(bytes.lower, filter(None, pieces[1::3])), pieces[3::3], strict=False))
+    if rest:
+        end -= len(rest)
+    elif 0 < end < len(data):
+        cut, end = end, _end_of(_HEADER_END, data, end - 1)
         fields += _vital_fields(data[cut - 1 : end])
     body = data[end + 1 :] if data.startswith(b"\n", end) else data[end:]
     return Headers(fields, dict(reversed(fields))), body

@@ -1,12 +1,17 @@
 """Whether an element's text can be seen. What we cannot work out counts as seen."""
 
 import re
-from typing import NamedTuple
+from functools import lru_cache
+
+from msgspec import Struct
+from msgspec.structs import astuple
 
 from filterd.message import colours
 from filterd.message.colours import Colour, is_lost_on, painted, read_colour
-from filterd.message.css import UNSURE, Declarations, Sheet, read_style
-from filterd.message.tags import BLOCKS, TABLE_PARTS, read_attributes
+from filterd.message.css import UNSURE, Declarations, declarations, declare, read_style
+from filterd.message.memo import remembered
+from filterd.message.sheet import Sheet
+from filterd.message.tags import BLOCKS, TABLE_PARTS, read_tag
 
 # DISPUTED text is shown by some clients. BLANK text leaves a gap, and GONE text none.
 SEEN, DISPUTED, BLANK, GONE = range(4)
@@ -32,10 +37,13 @@ _MOVING_PROPERTIES = frozenset({"position", *_MARGINS})
 _NEVER_SHOWN = frozenset("datalist desc dialog rp script style template title".split())
 _PAINTED_TAGS = TABLE_PARTS | {"table", "body", "marquee"}
 _OWN_COLOURS = frozenset({"button", "select", "textarea", "mark"})
-HIDING_TAGS = _NEVER_SHOWN | {"noscript", "bdo"}
+_OWN_STYLE = "".join(declare(name, UNSURE) for name in ("font-size", "color", "background-color"))
+# Without a doctype, a table inherits neither.
+_TABLE_WITH_QUIRKS = declare("font-size", UNSURE) + declare("color", _BODY_INK)
+_LONGEST_REMEMBERED = 500
 
 
-class Look(NamedTuple):
+class Look(Struct, frozen=True, cache_hash=True, gc=False):
     """`sight` follows from the rest. No child can undo `removal`."""
 
     sight: int = SEEN
@@ -47,73 +55,76 @@ class Look(NamedTuple):
     ink: Colour | None = colours.BLACK
     ground: Colour | None = colours.WHITE
     body_ink: Colour | None = colours.BLACK
-    is_inline: bool = False
     is_reversed: bool = False
+    is_inline: bool = False
 
 
 PLAIN = Look()
 UNKNOWN = Look(ink=None, ground=None, body_ink=None)
 
 
-def look_of(tag: str, written: str, parent: Look, sheet: Sheet, has_quirks: bool) -> Look:
-    """The look of an element, from its attributes as they were written."""
-    attributes = read_attributes(written) if written else {}
-    style = _implied_style(tag, attributes, has_quirks)
-    inline = read_style(attributes["style"]) if "style" in attributes else None
-    ruled = sheet.style_of(tag, *_names(attributes)) if sheet.rules else None
-    for priority in (0, 1):
-        if ruled:
-            style.update(ruled[priority])
-        if inline:
-            style.update(inline[priority])
-    if tag == "template":
-        style["display"] = "none"
-    if style:
-        return _styled(tag, style, parent)
-    return parent._replace(is_inline=False) if parent.is_inline else parent
+def look_of(written: str, parent: Look, sheet: Sheet, has_quirks: bool) -> Look:
+    """The look of an element, from its start tag as it was written."""
+    tag, names, style, inline = _read_element(written)
+    if sheet.names:
+        style += sheet.style_of(names)
+    style += inline
+    if tag == "table" and has_quirks:
+        style = _TABLE_WITH_QUIRKS + style
+    if not style and not parent.is_inline:
+        return parent
+    return (_remembered if len(style) < _LONGEST_REMEMBERED else _styled)(tag, style, parent)
 
 
-def _names(attributes: dict[str, str]) -> list[str]:
-    names = [f".{name}" for name in attributes.get("class", "").split()]
-    return [*names, f"#{attributes['id']}"] if "id" in attributes else names
+@remembered(1_000_000)
+def _read_element(written: str) -> tuple[str, str, str, str]:
+    """Its tag, the names that a rule can select it by, its implied style and its inline one."""
+    tag, attributes = read_tag(written)
+    names = f"* {tag}"
+    if "class" in attributes:
+        names = " .".join([names, *attributes["class"].split()])
+    if "id" in attributes:
+        names += " #" + attributes["id"].replace(" ", "?")
+    inline = read_style(attributes["style"]) if "style" in attributes else ""
+    return tag, names, _implied_style(tag, attributes), inline
 
 
-def _implied_style(tag: str, attributes: dict[str, str], has_quirks: bool) -> Declarations:
-    style = {}
+def _implied_style(tag: str, attributes: dict[str, str]) -> str:
+    style = ""
     if "hidden" in attributes or (tag in _NEVER_SHOWN and "open" not in attributes):
-        style["display"] = "none"
+        style += declare("display", "none")
     if tag == "font":
         if "color" in attributes:
-            style["color"] = attributes["color"].strip().lower()[:50]
+            style += declare("color", attributes["color"])
         if "size" in attributes:
-            style["font-size"] = "medium"
+            style += declare("font-size", "medium")
     elif tag == "a":
         if "href" in attributes:
-            style["color"] = "#00e"
+            style += declare("color", "#00e")
     elif tag in _PAINTED_TAGS:
-        if tag == "table" and has_quirks:
-            # Without a doctype, a table inherits neither.
-            style["font-size"], style["color"] = UNSURE, _BODY_INK
         if attributes.get("bgcolor"):
-            style["background-color"] = attributes["bgcolor"].strip().lower()[:50]
+            style += declare("background-color", attributes["bgcolor"])
         if attributes.get("background"):
-            style["background-image"] = UNSURE
+            style += declare("background-image", UNSURE)
         if tag == "body" and "text" in attributes:
-            style["color"] = attributes["text"].strip().lower()[:50]
+            style += declare("color", attributes["text"])
     elif tag in _OWN_COLOURS:
-        style["font-size"] = style["color"] = style["background-color"] = UNSURE
+        style += _OWN_STYLE
     elif tag == "noscript":
         # Mail clients run no scripts and so show it, but webmail may strip it.
-        style["mso-hide"] = "all"
+        style += declare("mso-hide", "all")
     elif tag == "bdo":
-        style |= {"unicode-bidi": "bidi-override", "direction": attributes.get("dir", "").lower()}
+        style += declare("unicode-bidi", "bidi-override")
+        style += declare("direction", attributes.get("dir", ""))
     return style
 
 
-def _styled(tag: str, style: Declarations, parent: Look) -> Look:
-    _, removal, is_invisible, opacity, pixels, shift, ink, ground, body_ink, _, is_reversed = parent
+def _styled(tag: str, joined: str, parent: Look) -> Look:
+    inherited = astuple(parent)[1:-1]
+    removal, is_invisible, opacity, pixels, shift, ink, ground, body_ink, is_reversed = inherited
+    style = declarations(joined)
     display = style.get("display")
-    if display == "none":
+    if display == "none" or tag == "template":
         removal = GONE
     elif not _BOX_PROPERTIES.isdisjoint(style):
         removal = max(removal, _box_removal(tag, style))
@@ -143,20 +154,11 @@ def _styled(tag: str, style: Declarations, parent: Look) -> Look:
         sight = GONE
     elif is_invisible or opacity <= _LEAST_OPACITY or is_lost_on(ink, ground):
         sight = max(sight, BLANK)
-    is_inline = display == "inline"
-    return Look(
-        sight,
-        removal,
-        is_invisible,
-        opacity,
-        pixels,
-        shift,
-        ink,
-        ground,
-        body_ink,
-        is_inline,
-        is_reversed,
-    )
+    passed_on = removal, is_invisible, opacity, pixels, shift, ink, ground, body_ink, is_reversed
+    return Look(sight, *passed_on, is_inline=display == "inline")
+
+
+_remembered = lru_cache(2048)(_styled)
 
 
 def _box_removal(tag: str, style: Declarations) -> int:

@@ -35,8 +35,7 @@ class Message:
     """`body` is as it was sent. `text` is what a person reads, with single spaces.
 
     `disguises` and `subject_disguises` count the places where folding undid a trick: words of
-    mixed alphabets, fancy letters, invisible characters inside words. `hidden` counts the
-    characters of text that the HTML hides.
+    mixed alphabets, fancy letters, invisible characters inside words.
     """
 
     headers: Headers
@@ -49,7 +48,6 @@ class Message:
     images: int
     disguises: int = 0
     subject_disguises: int = 0
-    hidden: int = 0
 
 
 def read_message(raw: bytes) -> Message:
@@ -72,7 +70,6 @@ def read_message(raw: bytes) -> Message:
         images=content.images,
         disguises=content.disguises,
         subject_disguises=subject_disguises,
-        hidden=content.hidden,
     )
 
 

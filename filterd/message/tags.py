@@ -16,26 +16,30 @@ _SPACE = r"[ \t\n\r\f]"
 _NAME_END = r"(?![^ \t\n\r\f/>])"
 # Whatever is left open runs to the end, as in a browser. So no pattern fails and tries again.
 _ATTRIBUTES = rf"""[^>=]*+(?:={_SPACE}*+(?:"[^"]*+"?|'[^']*+'?|[^ \t\n\r\f>]*+)[^>=]*+)*+"""
-_REST_OF_TAG = rf"[^ \t\n\r\f/>]*+)((?=>)|{_ATTRIBUTES})>?"
-_TAG = rf"(/?[a-zA-Z]{_REST_OF_TAG}"
-_COMMENT = r"!--(?:-?>|[^-]*+(?s:.*?)(?:--!?>|\Z))|[!?/][^>]*+>?"
+_REST_OF_TAG = rf"[^ \t\n\r\f/>]*+)(?:(?=>)|{_ATTRIBUTES}))>?"
+_TAG = rf"((/?[a-zA-Z]{_REST_OF_TAG}"
+# Before Python 3.11.5, a possessive group goes wrong unless its last choice is one that fails.
+_PAST_DASHES = r"(?:-(?!->|-!>)[^-]*+|(?!))*+"
+_COMMENT = rf"!--(?:-?>|[^-]*+(?:-->|{_PAST_DASHES}(?:--!?>)?))|[!?/][^>]*+>?"
 _RAW_NAMES = "style script title textarea xmp iframe noembed noframes plaintext".split()
-# A plain repeat would keep each step in memory, and Python 3.11 gets a possessive one wrong.
-_RAW_FORM = rf"NAME{_NAME_END}{_ATTRIBUTES}[^<]*+(?s:.*?)(?=</NAME{_NAME_END}|\Z)"
+_RAW_FORM = rf"NAME{_NAME_END}{_ATTRIBUTES}[^<]*+(?:<(?!/NAME{_NAME_END})[^<]*+|(?!))*+"
 _RAW = "|".join([_RAW_FORM.replace("NAME", name) for name in _RAW_NAMES])
 # Most tags are told from those by a letter or two.
-_NOT_RAW = rf"(?:/[a-zA-Z]|[a-hA-H]|t[dra]|(?!(?i:{'|'.join(_RAW_NAMES)}){_NAME_END})[a-zA-Z])"
+_PLAINLY_NOT_RAW = r"/[a-zA-Z]|[a-hj-moA-HJ-MO]|t[abdr]|sp|p(?![lL])"
+_NOT_RAW = rf"(?:{_PLAINLY_NOT_RAW}|(?!(?i:{'|'.join(_RAW_NAMES)}){_NAME_END})[a-zA-Z])"
 
-# Splitting gives a tag's name, its attributes, a raw-text element less its end tag, and text.
-MARKUP = re.compile(rf"<(?:({_NOT_RAW}{_REST_OF_TAG}|{_COMMENT}|((?i:{_RAW})))", re.ASCII)
+# Splitting gives what is inside a tag, its name, a raw-text element less its end tag, and text.
+MARKUP = re.compile(rf"<(?:(({_NOT_RAW}{_REST_OF_TAG}|{_COMMENT}|((?i:{_RAW})))", re.ASCII)
 MARKUP_WITHOUT_RAW_TEXT = re.compile(rf"<(?:{_TAG}|{_COMMENT}|(?!)())")
 RAW_ELEMENT = re.compile(rf"{_TAG}(.*)", re.DOTALL)
 
 _BREAKING_TAG = re.compile(r"<(?=/?(?:[pP]|[bB][rR]|[dD][iI][vV]|[tT][dDhH]|[lL][iI])\b)")
 _ANY_MARKUP = re.compile(rf"<(?:/?[a-zA-Z]{_ATTRIBUTES}>?|{_COMMENT})", re.DOTALL)
-_VALUE = rf"""={_SPACE}*+(?:"([^"]*+)"?|'([^']*+)'?|([^ \t\n\r\f]*+))"""
+_NAME = re.compile(r"[^ \t\n\r\f/]*+")
+_VALUE = rf"""={_SPACE}*+["']?+((?<=")[^"]*+|(?<=')[^']*+|[^ \t\n\r\f]*+)["']?"""
 _ATTRIBUTE = re.compile(rf"([^ \t\n\r\f/=]++)(?:{_SPACE}*+{_VALUE})?")
 _HREF = re.compile(rf"(?i:href)(?<![^ \t\n\r\f/\"']....){_SPACE}*+{_VALUE}|\"[^\"]*+\"|'[^']*+'")
+_DECODED = frozenset("bgcolor class color dir id media style text type".split())
 _LONGEST_TARGET = 4096
 _LONG_NUMBER = re.compile(r"&#(?=[xX]?[0-9a-fA-F]{9})([xX]?)0*([0-9a-fA-F]{1,8})[0-9]*+")
 _NUMBERED = r"#[0-9]++;?|#[xX][0-9a-fA-F]{1,8};?"
@@ -44,24 +48,29 @@ _REFERENCE = re.compile(rf"(&(?:{_NUMBERED}|[a-zA-Z0-9]{{2,31}};?))")
 _CLOSED_REFERENCE = re.compile(rf"(&(?:{_NUMBERED}|[a-zA-Z0-9]{{2,31}};))")
 
 
-def read_attributes(written: str) -> dict[str, str]:
-    """Of two with one name, the first counts."""
+def read_tag(written: str) -> tuple[str, dict[str, str]]:
+    """Its name and attributes. Of two with one name, the first counts."""
+    name = found[0] if (found := _NAME.match(written)) else ""
     attributes = {}
-    for name, double, single, bare in reversed(_ATTRIBUTE.findall(written)):
-        value = double or single or bare
-        attributes[name.lower()] = unescape(value, _CLOSED_REFERENCE) if "&" in value else value
-    return attributes
+    for key, value in reversed(_ATTRIBUTE.findall(written, len(name))):
+        attributes[key.lower()] = value
+    if "&" in written:
+        for key in _DECODED.intersection(attributes):
+            attributes[key] = unescape(attributes[key], _CLOSED_REFERENCE)
+    return name.lower(), attributes
 
 
-def link_target(attributes: str) -> str | None:
+def link_target(written: str) -> str | None:
     """An "href" inside another attribute's quotes is passed over."""
-    for found in _HREF.finditer(attributes):
+    for found in _HREF.finditer(written):
         if found.lastindex:
-            return unescape(found[found.lastindex].strip()[:_LONGEST_TARGET], _CLOSED_REFERENCE)
+            return unescape(found[1].strip()[:_LONGEST_TARGET], _CLOSED_REFERENCE)
     return None
 
 
 def unescape(text: str, reference: re.Pattern[str] = _REFERENCE) -> str:
+    # Many a page is ASCII but for these, and ASCII is read faster.
+    text = text.replace("&nbsp;", " ")
     if "&" not in text:
         return text
     # Python refuses to read a number of thousands of digits.
@@ -72,7 +81,6 @@ def unescape(text: str, reference: re.Pattern[str] = _REFERENCE) -> str:
 
 @lru_cache(1024)
 def _character(reference: str) -> str:
-    # Many a page is ASCII but for &nbsp;, and ASCII is read faster.
     return html.unescape(reference).replace("\xa0", " ")
 
 

@@ -3,9 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from filterd.message.folding import fold, unmask
+from filterd.message.folding import _MIGHT_FOLD, fold, unmask
 from filterd.message.limits import MAX_TEXT_CHARACTERS
 from filterd.message.reader import read_message
+from filterd.message.respelling import respell
 
 DISGUISED = {
     "fr\u200bee m\u200d\u2060on\ufeffey": "free money",
@@ -92,3 +93,10 @@ def test_every_text_of_a_message_is_folded():
     assert (message.subject, message.text, message.links[0].text) == ("free", "Pay", "Pay")
     assert message.attachments[0].name == "billfdp.exe"
     assert (message.subject_disguises, message.disguises) == (4, 1)
+
+
+def test_the_characters_that_skip_folding_would_not_change():
+    skipped = _MIGHT_FOLD.sub("", "".join(map(chr, range(0x20000))))
+    assert len(skipped) > 2000
+    for text in (skipped, "a".join(skipped)):
+        assert respell(text) == (text, 0)

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from filterd.message import html
-from filterd.message.html import Link
+from filterd.message.html import Budget, Link, read_html
 from filterd.message.reader import read_message
+from filterd.message.tags import unescape
 
 # Enough that the message does not count as one that shows next to nothing.
 OPENING = "Everyone sees these words. " * 4
@@ -143,6 +143,12 @@ SHOWN = [
 <p style="display:none;all:initial">word</p>
 <p style="opacity:0;animation:appear 1s forwards">word</p>
 <style>.a.b{display:none}</style><p class=a>word</p>
+<style>u,.b{display:none}</style><p id="a u .b">word</p>
+<font color="red;color;white">word</font>
+<font color="white!important">word</font>
+<b =" title=" hidden ">word</b>
+<!-- a ---->word
+<style><<</style>word
 <style>.a,:bogus{display:none}</style><p class=a>word</p>
 <style>/* .a{display:none} */</style><p class=a>word</p>
 <style>.b{content:"}.a{display:none}"}</style><p class=a>word</p>
@@ -182,6 +188,11 @@ def read(markup):
     return read_message(f"Content-Type: text/html\n\n{markup}".encode())
 
 
+def unread(markup):
+    page = read_html(markup, Budget())
+    return " ".join(unescape(f"{page.disputed} {page.hidden}").split())
+
+
 @pytest.mark.parametrize("markup", HIDDEN)
 def test_hidden_text_is_not_read(markup):
     assert read(f"<div>{OPENING}</div>{markup}").text == OPENING.strip()
@@ -191,7 +202,7 @@ def test_hidden_text_is_not_read(markup):
 def test_text_that_only_seems_hidden_is_read(markup):
     message = read(f"<div>{OPENING}</div>{markup}")
     assert "word" in message.text.removeprefix(OPENING.strip())
-    assert message.hidden == 0
+    assert not unread(markup)
 
 
 @pytest.mark.parametrize(
@@ -228,18 +239,24 @@ def test_a_page_that_shows_next_to_nothing_is_doubted(markup, text):
     assert read(markup).text == text
 
 
-def test_hidden_text_is_counted_and_its_links_are_dropped():
+def test_hidden_text_is_set_aside_and_its_links_are_dropped():
     link = "<a x-href=y title=' href=z' HREF = '/a?b&amp;c&copy=d'>Go</a>"
-    message = read(f"{link}<p hidden>one &amp; <a href=/e>two</a>")
-    assert (message.hidden, message.links) == (len("one & two"), [Link("/a?b&c&copy=d", "Go")])
+    markup = f"{link}<p hidden>one &amp; <a href=/e>two</a>"
+    assert (unread(markup), read(markup).links) == ("one & two", [Link("/a?b&c&copy=d", "Go")])
+
+
+@pytest.mark.parametrize("shorthand", ["<style>%s</style><p>", "<p style='%s'>"])
+def test_a_repeated_shorthand_does_not_use_up_the_budget(shorthand):
+    repeated = "p{all:a}" if "</style>" in shorthand else "all:a;"
+    assert read(f"a{shorthand % (repeated * 5000)}<b hidden>word").text == "a"
 
 
 FRAGMENTS = sorted({piece for markup in HIDDEN + SHOWN for piece in re.split("(?=<)", markup)})
+PAGES = st.lists(st.sampled_from(FRAGMENTS), max_size=8).map("".join)
 
 
-@given(st.lists(st.sampled_from(FRAGMENTS), max_size=8).map("".join))
-def test_the_screen_lets_through_all_that_hides(markup):
-    screened = read(markup).text
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(html, "might_hide", bool)
-        assert read(markup).text == screened
+@given(PAGES, PAGES)
+def test_what_is_remembered_of_one_page_does_not_change_another(markup, other):
+    first = read(markup)
+    read(other + markup + other)
+    assert read(markup) == first

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from filterd.message.decoding import decode_field
 from filterd.message.folding import unmask
+from filterd.message.memo import remembered
 from filterd.message.reader import Message
 from filterd.model.signals.domains import COMMON_LINK_OWNERS, Host, are_related, read_host
 from filterd.model.signals.phrases import topics_in
@@ -87,6 +88,7 @@ def read_clues(message: Message) -> Clues:
     )
 
 
+@remembered(200_000)
 def _address(field: bytes) -> Address | None:
     if b"@" not in field:
         return None
