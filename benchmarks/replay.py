@@ -9,11 +9,14 @@ import shutil
 import subprocess
 import sys
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from filterd.feedback.labels import Label, label_message
+from filterd.feedback.labels import OPERATOR, Label, label_message
+from filterd.feedback.overlay import load_overlay
+from filterd.feedback.publishing import publish_overlay
 from filterd.feedback.store import open_store
 from filterd.model.file import load_model
 from filterd.server.settings import Settings
@@ -43,6 +46,27 @@ def mistakes(state: State, mail: list[Example]) -> list[Example]:
     return [example for example in mail if model.judge(example.message).spam != example.spam]
 
 
+def reported_at_once(state: State, mail: list[Example]) -> list[Example]:
+    """The operator reports each mistake before the next message, so the overlay has its say."""
+    model, overlay, wrong = load_model(state.active_model), load_overlay(state.overlay), []
+    for example in mail:
+        if overlay.apply(example.message, model.judge(example.message))[0].spam != example.spam:
+            wrong.append(example)
+            report(state, [(example, example.label, OPERATOR)])
+            with open_store(state.labels) as store:
+                publish_overlay(store, state.overlay)
+            overlay = load_overlay(state.overlay)
+    return wrong
+
+
+def reported_by_users(state: State, mail: list[Example], sweep: bool = False) -> list[Example]:
+    wrong = mistakes(state, mail)
+    told = [(e, e.label, f"user{n % USERS}") for n, e in enumerate(mail)]
+    report(state, told if sweep else [], swept=True)
+    report(state, [label for label in told if label[0] in wrong])
+    return wrong
+
+
 def summary(wrong: list[Example]) -> str:
     missed = sum(example.spam for example in wrong)
     return f"{len(wrong) - missed} false positives, {missed} missed"
@@ -55,16 +79,17 @@ def retrained(state: State, verbose: bool) -> str:
     return outcome.kind
 
 
-def replay(state: State, mail: list[Example], options: argparse.Namespace, sweep: bool) -> None:
+def replay(
+    state: State,
+    mail: list[Example],
+    options: argparse.Namespace,
+    deliver: Callable[[State, list[Example]], list[Example]] = reported_by_users,
+) -> None:
     frozen, wrong, outcomes = mistakes(state, mail), [], Counter[str]()
     size = -(-len(mail) // (options.retrainings + 1))
     for start in range(0, len(mail), size):
-        batch = mail[start : start + size]
-        wrong += (found := mistakes(state, batch))
+        wrong += deliver(state, mail[start : start + size])
         if start + size < len(mail):
-            told = [(e, e.label, f"user{n % USERS}") for n, e in enumerate(batch)]
-            report(state, told if sweep else [], swept=True)
-            report(state, [label for label in told if label[0] in found])
             outcomes[retrained(state, options.verbose)] += 1
     print(f"frozen: {summary(frozen)}; retrained: {summary(wrong)}; {dict(outcomes)}")
 
@@ -81,10 +106,11 @@ def spoil(state: State, mail: list[Example], options: argparse.Namespace, report
 
 
 TRIALS = {
-    "reports": lambda *given: replay(*given, sweep=False),
-    "reports-and-sweep": lambda *given: replay(*given, sweep=True),
-    "one-reporter": lambda *given: spoil(*given, reporters=1),
-    "many-reporters": lambda *given: spoil(*given, reporters=20),
+    "reports": replay,
+    "reports-and-sweep": partial(replay, deliver=partial(reported_by_users, sweep=True)),
+    "reports-at-once": partial(replay, deliver=reported_at_once),
+    "one-reporter": partial(spoil, reporters=1),
+    "many-reporters": partial(spoil, reporters=20),
 }
 
 

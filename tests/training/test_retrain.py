@@ -221,10 +221,11 @@ def test_only_a_significant_and_material_loss_counts(worse, better, tolerated, i
     assert Mistakes(1000, 5, worse, better).is_worse(tolerated) == is_worse
 
 
-def test_a_replay_with_retraining_makes_fewer_mistakes(state, tmp_path, capsys):
+@pytest.mark.parametrize("deliver", [replay.reported_by_users, replay.reported_at_once])
+def test_a_replay_with_retraining_makes_fewer_mistakes(state, tmp_path, capsys, deliver):
     loans = write_maildir(tmp_path / "loans", invented("loans", 40))
     options = Namespace(retrainings=3, verbose=False)
-    replay.replay(state, gather([], [loans], []).examples, options, sweep=False)
+    replay.replay(state, gather([], [loans], []).examples, options, deliver)
     output = capsys.readouterr().out
     frozen, retrained = map(int, re.findall(r"(\d+) missed", output))
     assert 0 < 2 * retrained <= frozen
