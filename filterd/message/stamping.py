@@ -19,13 +19,18 @@ SHADOW_NAMES = {
 
 # The colon may follow white space or a fold: lenient readers still take that for the field.
 _FIELD = rb"\n%s(?:-[^:\n]*+)?[ \t\r]*+(?:\n[ \t][ \t\r]*+)*+:.*+(?:\n[ \t].*+)*+"
-_SPAM_FIELD = re.compile(_FIELD % b"x-spam", re.IGNORECASE)
-_SHADOW_FIELD = re.compile(_FIELD % b"x-filterd", re.IGNORECASE)
+_STEMS = b"x-spam", b"x-filterd"
+_SPAM_FIELD, _SHADOW_FIELD = (re.compile(_FIELD % stem, re.IGNORECASE) for stem in _STEMS)
 
 
 def is_replaced(name: bytes, shadow: bool = False) -> bool:
     """Whether `stamp` would take out a field of this name."""
     return (_SHADOW_FIELD if shadow else _SPAM_FIELD).match(b"\n%s:" % name) is not None
+
+
+def most_replaced(header: bytes) -> int:
+    """At most so many fields would be taken out, in either mode. It is quick to count."""
+    return sum(map(header.lower().count, _STEMS))
 
 
 def without_spam_fields(raw: bytes, shadow: bool = False) -> bytes:

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from filterd.message.stamping import stamp
+from filterd.message.stamping import most_replaced, stamp
 from tests.support.mail import fields
 
 OURS = [("X-Spam-Status", "Yes")]
@@ -34,3 +34,8 @@ def test_a_first_line_of_white_space_does_not_continue_our_field(space):
     stamped = stamp(raw, OURS)
     assert fields(stamped)["X-Spam-Status"] == "Yes"
     assert stamped.endswith(raw)
+
+
+@given(st.lists(st.sampled_from([*FORGED, b"X-Filterd-Stamp: a\r\n"])))
+def test_every_field_that_might_go_is_counted(header):
+    assert most_replaced(b"".join(header)) == len(header)
