@@ -15,6 +15,7 @@ from filterd.message.visible import readable
 _URL = re.compile(r"https?://[^\s<>\"']+")
 _WORD = re.compile(r"\w")
 # A message that says less than this to everyone says the rest to some clients only.
+# Less than this for some clients, beside more for all, is a preview or a button.
 _LITTLE_TEXT = 100
 
 
@@ -45,7 +46,7 @@ def read_content(parts: list[Part]) -> Content:
 def _read_parts(parts: list[Part]) -> tuple[Content, str]:
     """Also return the hidden text."""
     content, budget = Content(), Budget()
-    disputed, hidden = [], []
+    disputed, swallowed, hidden = [], [], []
     later_bytes = sum([len(part.body) for part in parts])
     for part in parts:
         later_bytes -= len(part.body)
@@ -60,15 +61,18 @@ def _read_parts(parts: list[Part]) -> tuple[Content, str]:
             content.has_html = True
             content.images += page.images
             disputed.append(page.disputed)
+            swallowed.append(page.swallowed)
             hidden.append(page.hidden)
         else:
             content.add(readable(text, room))
             content.links += [Link(url[0], "") for url in islice(_URL.finditer(text), budget.links)]
         budget.links = MAX_LINKS - len(content.links)
-    if len(content.text) < _LITTLE_TEXT and any(disputed):
-        content.add(readable(" ".join(disputed), MAX_TEXT_CHARACTERS, unescape))
-        disputed = []
-    return content, " ".join(disputed + hidden)
+    says_little = len(content.text) < _LITTLE_TEXT
+    if doubted := " ".join(disputed + swallowed if says_little else disputed).strip():
+        shown = readable(doubted, MAX_TEXT_CHARACTERS, unescape)
+        if says_little or len(shown[0]) >= _LITTLE_TEXT:
+            content.add(shown)
+    return content, " ".join(hidden)
 
 
 def _decoded(part: Part) -> str:

@@ -43,10 +43,14 @@ class Link(Struct, frozen=True):
 
 
 class Page(Struct, frozen=True):
-    """The three texts still hold their character references."""
+    """The texts still hold their character references.
+
+    Many clients show what is `disputed`. Few show what an element left open has `swallowed`.
+    """
 
     seen: str
     disputed: str
+    swallowed: str
     hidden: str
     links: list[Link]
     images: int
@@ -93,6 +97,7 @@ class _Reader:
         self._open = OpenElements(self._looks)
         self._seen = [_BREAK]
         self._disputed: list[str] = []
+        self._swallowed: list[str] = []
         self._hidden: list[str] = []
         self._links: list[Link] = []
         self._link: tuple[str, int] | None = None
@@ -101,8 +106,8 @@ class _Reader:
     def page(self) -> Page:
         self._read(self._markup, tags.MARKUP)
         self._end_link()
-        texts = "".join(self._seen), "".join(self._disputed), " ".join(self._hidden)
-        return Page(*texts, self._links, self._images)
+        seen, disputed, swallowed = map("".join, (self._seen, self._disputed, self._swallowed))
+        return Page(seen, disputed, swallowed, " ".join(self._hidden), self._links, self._images)
 
     def _read(self, markup: str, pattern: re.Pattern[str]) -> None:
         pieces = pattern.split(markup, self._budget.tags) if self._budget.tags else [markup]
@@ -197,7 +202,10 @@ class _Reader:
         elif self._markup.endswith(element):
             # Left open, it swallows the page in a browser, but not in every client.
             self._open.push("noscript", "noscript")
+            before = len(self._disputed)
             self._read(content, tags.MARKUP_WITHOUT_RAW_TEXT)
+            self._swallowed += self._disputed[before:]
+            del self._disputed[before:]
 
     def _read_sheet(self, element: str) -> None:
         if element[:5].lower() != "style":

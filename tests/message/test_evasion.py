@@ -84,6 +84,17 @@ def test_hidden_innocent_text_scores_no_lower(score, style):
     assert score(f"{HTML}{padding}<p>{SPAM}</p>{padding}") >= score(f"{HTML}<p>{SPAM}</p>")
 
 
+@pytest.mark.parametrize("opening", ["<div style=mso-hide:all>", "<noscript>"])
+def test_what_only_some_clients_show_is_read_after_the_rest(opening):
+    assert text(f"{HTML}<p>{INNOCENT}</p>{opening}{SPAM}<style>{INNOCENT}") == INNOCENT + SPAM
+
+
+def test_innocent_text_that_only_some_clients_show_cannot_go_in_front(score):
+    padded = f"{HTML}<div style=mso-hide:all>{INNOCENT}</div><p>{SPAM}</p>"
+    assert text(padded).startswith(SPAM)
+    assert score(padded) >= 5
+
+
 @pytest.mark.parametrize("order", [1, -1])
 def test_an_innocent_alternative_scores_no_lower(score, order):
     honest = multipart("alternative", *[f"\n{SPAM}", HTML + SPAM][::order])

@@ -190,7 +190,7 @@ def read(markup):
 
 def unread(markup):
     page = read_html(markup, Budget())
-    return " ".join(unescape(f"{page.disputed} {page.hidden}").split())
+    return " ".join(unescape(f"{page.disputed} {page.swallowed} {page.hidden}").split())
 
 
 @pytest.mark.parametrize("markup", HIDDEN)
