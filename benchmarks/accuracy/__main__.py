@@ -1,12 +1,12 @@
 """Measure filterd's accuracy, and print the tables of docs/accuracy.md or write them into it."""
 
 import argparse
-import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
 from benchmarks.accuracy import tables
+from benchmarks.page import show_table
 from benchmarks.rspamd import leave_the_network
 
 PAGE = Path(__file__).parents[2] / "docs/accuracy.md"
@@ -31,14 +31,7 @@ def main() -> None:
     }
     makers["sms"] = partial(tables.sms, arguments.corpora / "sms/spam.csv")
     for name in arguments.tables:
-        heading, *rows = makers[name]()
-        text = "".join(
-            f"| {' | '.join(row)} |\n" for row in (heading, ["---"] * len(heading), *rows)
-        )
-        print(text, flush=True)
-        if arguments.write:
-            old = re.compile(rf"(?<=<!-- table: {name} -->\n)(?:\|.*\n)*")
-            PAGE.write_text(old.sub(text, PAGE.read_text()))
+        show_table(name, makers[name](), PAGE if arguments.write else None)
 
 
 main()
