@@ -10,6 +10,7 @@ from typing import Literal, cast
 from msgspec import Struct
 
 from filterd.message.lines import first_empty_line
+from filterd.message.stamping import most_replaced
 from filterd.protocols.addresses import UNIX_CLIENT, Networks
 from filterd.protocols.filtering import Service
 from filterd.protocols.occupancy import Occupancy
@@ -54,8 +55,7 @@ class Limits:
         if len(raw) * _REMOVAL_BYTES <= self.max_header_bytes:
             return ""  # However it is made up.
         if (size := first_empty_line(raw)) <= self.max_header_bytes:
-            header = raw[:size].lower()
-            size += _REMOVAL_BYTES * (header.count(b"x-spam") + header.count(b"x-filterd"))
+            size += _REMOVAL_BYTES * most_replaced(raw[:size])
         if size <= self.max_header_bytes:
             return ""
         return f"Message exceeds filterd's max_header_bytes ({self.max_header_bytes})"
