@@ -80,6 +80,8 @@ class Headers(Struct, frozen=True):
 def split_header(data: bytes) -> tuple[Headers, bytes]:
     """Return the header and the body. As in Postfix, any line that is no field starts the body."""
     end = _end_of(_FIELD_END, data, MAX_HEADER_BYTES) if starts_with_field(data) else 0
+    if (last := data.find(b"\n\n", 0, end)) > 0:
+        end = last + 2  # The body need not be copied.
     pieces = _NAME_OR_REST.split(b"\n" + data[:end])
     rest = pieces[-2]
     fields = list(zip(map(bytes.lower, filter(None, pieces[1::3])), pieces[3::3], strict=False))
