@@ -1,5 +1,6 @@
 """Run joblib's tasks on a Dask cluster."""
 
+import logging
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
@@ -26,16 +27,23 @@ def on_cluster(scheduler: str | None) -> Iterator[int]:
     from distributed.comm import CommClosedError
     from joblib import parallel_config
 
+    from filterd_training.dask_backend import Watchful
+
+    # They would log tracebacks of what is said below in one line.
+    for name in ("distributed", "distributed.client"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
         client = Client(scheduler, timeout=_CONNECT_SECONDS)
     except (OSError, ValueError, TypeError) as error:
         raise FilterdError(f"cannot reach the Dask scheduler {scheduler}: {error}.") from None
-    with client, parallel_config(backend="dask"):
+    with client:
         if not (threads := sum(client.nthreads().values())):
             raise FilterdError(f"{scheduler} has no workers. Start some with: dask worker")
         _require_same_code(client, scheduler)
         try:
-            yield max(threads, LEAST_TASKS)
+            tasks = max(threads, LEAST_TASKS)
+            with Watchful(client, tasks) as backend, parallel_config(backend=backend):
+                yield tasks
         except (CancelledError, KilledWorker, ClosedClientError, CommClosedError):
             raise FilterdError(
                 f"the Dask cluster {scheduler} was lost, or its workers died. See its logs."
