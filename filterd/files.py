@@ -24,6 +24,12 @@ def write_atomically(
             draft.unlink()
 
 
+def remove_with_drafts(path: Path) -> None:
+    """Drafts are what a killed `write_atomically` left unfinished."""
+    for each in (path, *path.parent.glob(f".{path.name}.*")):
+        each.unlink(missing_ok=True)
+
+
 def give_to_folder_owner(path: Path) -> None:
     """What root writes into the daemon's folder must stay usable by the daemon."""
     if os.geteuid() == 0 and (folder := path.parent.stat()).st_uid != 0:

@@ -9,6 +9,7 @@ from filterd.feedback.forgetting import forget_message, forget_reporter, scrub, 
 from filterd.feedback.labels import OPERATOR, label_message
 from filterd.feedback.publishing import publish_overlay
 from filterd.feedback.store import open_store
+from filterd.files import remove_with_drafts
 from filterd.server.settings import load_settings
 
 
@@ -31,7 +32,7 @@ def run(arguments: Namespace) -> None:
             count = forget_reporter(store, reporter)
         publish_overlay(store, state.overlay)
         scrub(store)
-    state.features.unlink(missing_ok=True)
+    remove_with_drafts(state.features)
     if not count:
         hint = " For the operator's, pass --operator." if reporter else ""
         raise FilterdError(f"the store has no such label. filterd labels lists what it has.{hint}")

@@ -17,7 +17,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from filterd.files import write_atomically
+from filterd.files import remove_with_drafts, write_atomically
 from filterd.mailboxes.tree import Node, OnDisk
 from filterd.model.recipe import Recipe
 from filterd_training.edition import edition
@@ -47,9 +47,7 @@ class Cache:
             return
         # A full disk costs the next run some time, and this one nothing.
         with suppress(OSError):
-            # With what a killed run left unfinished.
-            for old in (self._path, *self._path.parent.glob(f".{self._path.name}.*")):
-                old.unlink(missing_ok=True)
+            remove_with_drafts(self._path)
             if gists:
                 write_atomically(self._path, _encode(self._recipe, gists), mode=0o600)
 
