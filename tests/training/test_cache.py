@@ -3,6 +3,7 @@
 import errno
 import os
 import random
+import shutil
 
 import pytest
 from distributed import Client, LocalCluster, get_client
@@ -12,7 +13,7 @@ from filterd.feedback.forgetting import expire
 from filterd.feedback.labels import label_message
 from filterd.feedback.store import open_store
 from filterd.state import State
-from filterd_training import cluster, gist
+from filterd_training import cluster, fitting, gist
 from filterd_training.sources import cache, reading, sampling, shelves
 from tests.support.docs import doc_block
 from tests.support.mail import message
@@ -128,10 +129,24 @@ def test_a_message_that_has_gone_leaves_no_trace(state, way):
         if way == "retention":
             expire(store, 2**40)
     if way == "forget":
+        write(state.root, {".features.cache.1234": b"a killed run's, with my secret"})
         run("filterd", "forget", "--reporter", "ann", "--state", state.root)
-        assert not state.features.exists()
+        assert not list(state.root.glob("*features*"))
     train("retrain", "--state", state.root)
     assert b"my secret" not in state.features.read_bytes()
+
+
+def test_duplicates_change_neither_the_recipe_nor_what_is_parsed(state, parsed, monkeypatch):
+    monkeypatch.setattr(fitting, "SMALL_BELOW", 35)
+    # As the sweep does, this labels mail that the folders have too.
+    with open_store(state.labels) as store:
+        for raw in invented("pills", 20):
+            store.record(label_message(raw, "spam", "", state.keyring()))
+    train("retrain", "--state", state.root)
+    assert (len(parsed), state.features.exists()) == (20, True)
+    shutil.copytree("loose", "copies")
+    fit("--state", state.root, "--spam", "copies")
+    assert_as_without_cache(state)
 
 
 @pytest.mark.parametrize("limit", [50, 500])

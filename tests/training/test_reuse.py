@@ -75,6 +75,21 @@ def test_a_few_disputed_labels_are_validated_afresh(state, topic, count, actual)
     assert ("On held-out parts" in output, REUSED in output) == (True, False)
 
 
+def test_growing_into_another_recipe_is_validated_afresh(state, monkeypatch):
+    monkeypatch.setattr(fitting, "SMALL_BELOW", 302)
+    # Otherwise their end alone would call for a validation.
+    monkeypatch.setattr(fitting, "SIGNALS_SHARE", 0)
+    train("retrain", "--force")
+    found = []
+    for day in (1, 2, 3):
+        learn(state, invented("work", 1, seed=day), "ham")
+        learn(state, invented("pills", 1, seed=day), "spam")
+        is_reused = REUSED in train("retrain")
+        found.append((is_reused, load_model(state.active_model).description.recipe.blocks))
+    small, usual = fitting.SMALL_RECIPE.blocks, fitting.DEFAULT_RECIPE.blocks
+    assert found == [(True, small), (False, usual), (True, usual)]
+
+
 def test_a_forgotten_reporter_is_unlearnt(state):
     def known():
         return load_model(state.active_model).table.nonzero()[0].tolist()

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from msgspec import Struct
 
+from filterd.model.recipe import Block
 from filterd_training.arrays import Floats
 
 
@@ -20,6 +21,7 @@ class Earlier:
     """A validation to build on. For each example, it has a margin from a model that had not seen
     it, or NaN, and each member's pull."""
 
+    blocks: tuple[Block, ...]
     blend: Blend
     margins: Floats
     pulls: Floats

@@ -66,6 +66,10 @@ class Corpus:
     def count(self, label: str) -> int:
         return [example.spam for example in self.examples].count(label == "spam")
 
+    @property
+    def rarer(self) -> int:
+        return min(map(self.count, LABELS))
+
 
 @dataclass(frozen=True, eq=False)
 class NamedPath:

@@ -83,7 +83,7 @@ def fit(
 class Fitter:
     """One corpus as a matrix, to be fitted once or more. Each fit starts where the last ended.
 
-    `earlier` stands in for validation, if it is of the same members.
+    `earlier` stands in for validation, if it is of the same features and members.
     """
 
     def __init__(
@@ -98,7 +98,7 @@ class Fitter:
         self.corpus, self.learner, self.budget = corpus, learner, budget
         examples, starter = corpus.examples, load_model()
         self.spam = np.array([example.spam for example in examples])
-        rarer, kept = min(map(corpus.count, LABELS)), examples[0].kept
+        rarer, kept = corpus.rarer, examples[0].kept
         recipe = kept if isinstance(kept, Recipe) else blend_recipe(trusted_authserv_id, rarer)
         self.recipe, self.signals_share = recipe, _signals_share(rarer) if recipe.signals else 0
         self.features = features_of(examples, recipe)
@@ -106,7 +106,7 @@ class Fitter:
         self.members = members_for(learner, any(each.gist.has_sender for each in examples))
         points = starter.table.real / starter.description.calibration.threshold
         self.points = points[: len(recipe.signals)]
-        self.earlier = earlier if earlier and self._can_use(earlier.blend) else None
+        self.earlier = earlier if earlier and self._can_use(earlier) else None
         shape = len(examples), len(self.members)
         self.pulls = self.earlier.pulls.copy() if self.earlier else np.zeros(shape)
 
@@ -123,9 +123,10 @@ class Fitter:
         fitted = finish(model, self.corpus, timeline, margins, self.budget, blend_threshold)
         return dataclasses.replace(fitted, blend=blend, pulls=self.pulls.copy())
 
-    def _can_use(self, blend: Blend) -> bool:
-        has_members = list(blend.shares) == [*(member.name for member in self.members), SIGNALS]
-        return has_members and bool(self.recipe.signals or not blend.factors[-1])
+    def _can_use(self, earlier: Earlier) -> bool:
+        blend, names = earlier.blend, [*(member.name for member in self.members), SIGNALS]
+        is_alike = earlier.blocks == self.recipe.blocks and list(blend.shares) == names
+        return is_alike and bool(self.recipe.signals or not blend.factors[-1])
 
     def _validate(self, timeline: Timeline) -> tuple[Blend, Floats]:
         """Choose the blend. Also its margin on each message, from the round that left that out."""

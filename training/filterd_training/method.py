@@ -13,7 +13,7 @@ from filterd.model.scoring import Description
 from filterd_training.arrays import Labels
 from filterd_training.blending import Earlier
 from filterd_training.cluster import on_cluster
-from filterd_training.corpus import Corpus, in_time_order
+from filterd_training.corpus import Corpus, in_time_order, without_duplicates
 from filterd_training.fitting import Fitted, Fitter, blend_recipe
 from filterd_training.lab.recipes import LabRecipe, Training, is_blend
 from filterd_training.sources.collecting import Survey
@@ -43,14 +43,28 @@ class Method:
         active: Recipe | None = None,
     ) -> Corpus:
         """In time order. A model of the `active` recipe can score all of it too."""
-        recipe = blend_recipe(self.recipe.trusted_authserv_id, found.rarer)
-        serves_both = active in (None, recipe, replace(recipe, signals=()))
-        if is_blend(self.recipe, self.learner) and serves_both:
-            with on_cluster(scheduler) as tasks:
-                return in_time_order(found.gists(recipe, tasks))
+        if is_blend(self.recipe, self.learner) and (mail := self._gists(found, scheduler, active)):
+            return in_time_order(mail)
         if scheduler:
             show("This recipe or learner needs whole messages, so the cluster is not used.")
         return in_time_order(found.corpus())
+
+    def _gists(self, found: Survey, scheduler: str | None, active: Recipe | None) -> Corpus | None:
+        """None if the mail calls for a recipe that would not serve the active model.
+
+        The recipe depends on how many different messages there are, which only reading tells.
+        """
+        recipe_for = partial(blend_recipe, self.recipe.trusted_authserv_id)
+        possible = recipe_for(found.rarer), recipe_for(0)
+        serving = [each for each in possible if active in (None, each, replace(each, signals=()))]
+        if not serving:
+            return None
+        with on_cluster(scheduler) as tasks:
+            mail = found.gists(serving[0], tasks)
+            right = recipe_for(without_duplicates(mail).rarer)
+            if right == serving[0]:
+                return mail
+            return found.gists(right, tasks) if right in serving else None
 
     def fit(self, corpus: Corpus) -> Fitted:
         """The corpus is in time order and free of duplicates."""

@@ -80,10 +80,8 @@ class Candidate:
 
     @cached_property
     def _fit(self) -> Fit:
-        calibration = self.active.description.calibration
-        earlier = (
-            self.reused.earlier(self.corpus, self.opinion, calibration) if self.reused else None
-        )
+        reused, active = self.reused, self.active.description
+        earlier = reused.earlier(self.corpus, self.opinion, active) if reused else None
         return self.method.prepare(self.corpus, earlier)
 
     def _on_recent_labels(self) -> Comparison | None:
@@ -93,7 +91,7 @@ class Candidate:
         held_out = {example.gist.content for example in judges}
         rest = np.array([example.gist.content not in held_out for example in self.corpus.examples])
         confirmed = Corpus([e for e in compress(self.corpus.examples, rest) if e.confirmed])
-        if len(judges) < LEAST_JUDGES or min(map(confirmed.count, LABELS)) < LEAST_OF_EACH:
+        if len(judges) < LEAST_JUDGES or confirmed.rarer < LEAST_OF_EACH:
             return None
         trial = scores_of(judges, _as_model(self._fit(rest)))
         return compare(

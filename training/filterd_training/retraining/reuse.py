@@ -8,7 +8,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from filterd.feedback.labels import LABELS
-from filterd.model.verdict import CERTAIN, THRESHOLD, Calibration
+from filterd.model.scoring import Description
+from filterd.model.verdict import CERTAIN, THRESHOLD
 from filterd_training.blending import Blend, Earlier
 from filterd_training.corpus import Corpus
 from filterd_training.edition import edition
@@ -53,7 +54,7 @@ class Standing(Struct, frozen=True):
             return None
         return replace(self, changed=tuple(changed), disputed=tuple(disputed))
 
-    def earlier(self, corpus: Corpus, opinion: Opinion, calibration: Calibration) -> Earlier:
+    def earlier(self, corpus: Corpus, opinion: Opinion, active: Description) -> Earlier:
         """The active model had not seen the new mail, so its scores of that are as good."""
         scores = np.full(len(corpus.examples), np.nan)
         pulls = np.zeros((len(scores), len(self.blend.factors) - 1))
@@ -63,6 +64,7 @@ class Standing(Struct, frozen=True):
                 scores[row] = opinion.score(example)
             if lesson and lesson.pulls and lesson.spam == example.spam:
                 pulls[row] = lesson.pulls
+        calibration = active.calibration
         unit = (calibration.certain - calibration.threshold) / (CERTAIN - THRESHOLD)
         margins = calibration.threshold + (scores - THRESHOLD) * unit
-        return Earlier(self.blend, margins, pulls)
+        return Earlier(active.recipe.blocks, self.blend, margins, pulls)

@@ -76,7 +76,7 @@ class Survey:
 
     @property
     def rarer(self) -> int:
-        """About how many messages of the rarer class the sample has."""
+        """About how many messages of the rarer class the sample has, with their duplicates."""
         return min(self.census.count(False), self.census.count(True), self.sources.limit // 2)
 
     def _gathered(self, read: Iterable[Example | Skipped]) -> Corpus:

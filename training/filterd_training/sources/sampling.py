@@ -47,7 +47,7 @@ class Census:
         return sum(counts[spam] for counts in self.counts.values())
 
     def draw(self, limit: int) -> Iterator[tuple[Shelf, Offer]]:
-        """Once only."""
+        """What was held is given up on the way, so another draw lists it again."""
         bars = {}
         if self.count(False) + self.count(True) > limit:
             self._note_lots(chain(*self._held.values()))
