@@ -10,9 +10,11 @@ from filterd import load_model
 from filterd.feedback.forgetting import forget_reporter
 from filterd.feedback.labels import label_message
 from filterd.feedback.store import open_store
+from filterd.model.scoring import GTUBE
 from filterd.state import State
 from filterd_training import fitting
 from filterd_training.retraining import reuse
+from tests.support.mail import message
 from tests.support.mailboxes import invented, write_maildir
 from tests.support.training import attempt_training, train
 
@@ -88,6 +90,15 @@ def test_growing_into_another_recipe_is_validated_afresh(state, monkeypatch):
         found.append((is_reused, load_model(state.active_model).description.recipe.blocks))
     small, usual = fitting.SMALL_RECIPE.blocks, fitting.DEFAULT_RECIPE.blocks
     assert found == [(True, small), (False, usual), (True, usual)]
+
+
+def test_a_test_message_among_the_ham_does_not_bend_the_probabilities(state, monkeypatch):
+    monkeypatch.setattr(reuse, "MOST_DISPUTED", (1, 1))
+    before = load_model(state.active_model).description.calibration
+    learn(state, [message(GTUBE)], "ham")
+    assert REUSED in train("retrain")
+    after = load_model(state.active_model).description.calibration
+    assert after.log_odds_slope == pytest.approx(before.log_odds_slope, rel=0.05)
 
 
 def test_a_forgotten_reporter_is_unlearnt(state):

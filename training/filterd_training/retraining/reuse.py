@@ -55,12 +55,16 @@ class Standing(Struct, frozen=True):
         return replace(self, changed=tuple(changed), disputed=tuple(disputed))
 
     def earlier(self, corpus: Corpus, opinion: Opinion, active: Description) -> Earlier:
-        """The active model had not seen the new mail, so its scores of that are as good."""
+        """The active model had not seen the new mail, so its scores of that are as good.
+
+        GTUBE's fixed score says nothing of a margin, and would bend the calibration.
+        """
         scores = np.full(len(corpus.examples), np.nan)
         pulls = np.zeros((len(scores), len(self.blend.factors) - 1))
         for row, example in enumerate(corpus.examples):
             lesson = opinion.lesson(example)
-            if example.confirmed and (not lesson or lesson.score is not None):
+            is_judge = lesson.score is not None if lesson else not example.gist.is_gtube
+            if example.confirmed and is_judge:
                 scores[row] = opinion.score(example)
             if lesson and lesson.pulls and lesson.spam == example.spam:
                 pulls[row] = lesson.pulls
