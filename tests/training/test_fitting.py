@@ -12,8 +12,9 @@ from filterd_training.corpus import Corpus, gather, in_time_order
 from filterd_training.ensemble import choose_shares
 from filterd_training.evaluation import interval
 from filterd_training.fitting import fit
-from filterd_training.pipeline import linear_form, make_pipeline
+from filterd_training.pipeline import linear_form
 from tests.support.mail import message
+from tests.support.pipelines import make_pipeline
 from tests.support.programs import SAMPLES
 
 

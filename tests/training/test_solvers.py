@@ -10,8 +10,9 @@ from filterd_training import presence, solvers
 from filterd_training.corpus import gather
 from filterd_training.ensemble import Member
 from filterd_training.learners import BLENDED
-from filterd_training.pipeline import linear_form, make_pipeline
+from filterd_training.pipeline import linear_form
 from filterd_training.weighting import Weighted
+from tests.support.pipelines import make_pipeline
 from tests.support.programs import SAMPLES
 
 

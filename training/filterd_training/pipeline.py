@@ -1,4 +1,4 @@
-"""The lab's scikit-learn pipeline: messages, binary features, TF-IDF by block, a linear learner."""
+"""The lab's scikit-learn steps: messages, binary features, TF-IDF by block, a linear learner."""
 
 from collections.abc import Iterable
 from typing import Any, Self
@@ -7,14 +7,12 @@ import numpy as np
 from scipy.sparse import csr_matrix
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.naive_bayes import BernoulliNB, ComplementNB, MultinomialNB
-from sklearn.pipeline import Pipeline
 
 from filterd.message.reader import Message
 from filterd.model.features import STAGE_BITS, STAGES, Features, extract_all
 from filterd.model.recipe import Recipe
 from filterd.model.scoring import Table
 from filterd_training.arrays import Floats, Labels
-from filterd_training.learners import LEARNERS
 from filterd_training.presence import Presence
 from filterd_training.weighting import Weighted
 
@@ -77,11 +75,6 @@ class BlockTfidf(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         by_column = np.zeros_like(self.weighting_.scales)
         by_column[self.columns_] = coefficients
         return self.weighting_.fold(by_column, self.recipe.rows)
-
-
-def make_pipeline(recipe: Recipe, learner: str) -> Pipeline:
-    steps = Extractor(recipe), BlockTfidf(recipe), LEARNERS[learner].build()
-    return Pipeline(list(zip(("extract", "tfidf", "learn"), steps, strict=True)))
 
 
 def linear_form(learner: Any) -> tuple[Floats, float]:
