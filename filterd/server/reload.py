@@ -11,6 +11,8 @@ from filterd.state import State
 
 log = logging.getLogger(__name__)
 
+_WARM_UP = "Content-Type: text/html\n\n<a href=http://example.org>Grüße, p\u0430\u200by</a>"
+
 
 class ModelWatch:
     """Every process polls its own copy, so open connections move to the new model too."""
@@ -72,9 +74,9 @@ def _signature(path: Path) -> tuple[int, int, int] | None:
 
 
 def _warmed_up(model: Model) -> Model:
-    """What scoring imports on first use must not count against a message's scan_timeout."""
+    """What scoring imports on first use, as for disguised letters, must not hold up a message."""
     try:
-        model.score("Content-Type: text/html\n\n<a href=http://example.org>Grüße</a>".encode())
+        model.score(_WARM_UP.encode())
     except Exception as error:
         raise FilterdError(f"the model {model.id} cannot score: {error!r}.") from None
     return model
