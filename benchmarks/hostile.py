@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.mail import fitted_model
+from benchmarks.model import fitted_model
 from filterd import Model, load_model
 from filterd.feedback.keys import Keyring
 from filterd.message.lines import with_crlf

@@ -13,7 +13,7 @@ from sklearn.model_selection import train_test_split
 from benchmarks.accuracy import filters
 from benchmarks.accuracy.disguises import DISGUISES, good_words
 from benchmarks.accuracy.filters import Files, Judged, judged, run_peer
-from benchmarks.mail import fitted_model
+from benchmarks.model import fitted_model
 from filterd import Model, load_model
 from filterd.message.reader import Message, read_message, text_as_message
 from filterd_training.corpus import gather, in_time_order, without_duplicates
