@@ -53,6 +53,7 @@ AS_FOUND = Layout()
 def read_table(path: Path, layout: Layout = AS_FOUND) -> Iterator[tuple[bool, Stored] | Skipped]:
     """Yield each row as (is spam, message)."""
     reading = _best_reading(path, layout)
+    _require_rows(path, reading)
     column, labels = _labels(path, reading, layout)
     header_line = _header_line(reading, labels, layout)
     header = [_key(cell) for cell in reading.rows.get(header_line, [])]
@@ -109,6 +110,17 @@ def _best_reading(path: Path, layout: Layout) -> Reading:
     if reading.broken and labelled_rows(reading):
         raise FilterdError(f"{path}:{reading.broken}. Check the quotes in that row.")
     return reading
+
+
+def _require_rows(path: Path, reading: Reading) -> None:
+    if not (reading.rows or reading.broken):
+        raise FilterdError(f"{path} is empty. Pass a table of labels and texts.")
+    if len(reading.rows) == 1:
+        # With no label to go by, the separator may be the wrong one.
+        [row] = reading.rows.values()
+        names = set(map(_key, re.split(r"[\t,;|]", ",".join(row))))
+        if names & (_LABEL_NAMES - _WORDS.keys()) and not names.isdisjoint(_TEXT_NAMES):
+            raise FilterdError(f"{path} has a header and no rows. Pass a table that holds some.")
 
 
 def _labels(path: Path, reading: Reading, layout: Layout) -> tuple[int, dict[int, bool]]:

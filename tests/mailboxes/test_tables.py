@@ -108,7 +108,9 @@ def test_in_tab_separated_data_a_quote_may_be_plain_text(read):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("", "not a table"),
+        ("", "is empty"),
+        ("label,text\n", "no rows"),
+        ("Label;Subject;Text\r\n\r\n", "no rows"),
         ("Subject: a message\n\nHello, you\n", "not a table"),
         (CLEAN + 'ham,"never closed\nspam,swallowed\n', "table:5: .* quotes"),
         ("text,is_ham\nhi,1\nwin,0\nok,1\n", "whether 1 means spam in the column 'is_ham'"),
