@@ -58,8 +58,7 @@ def small(corpora: Sequence[Path], peers: bool) -> Iterator[Row]:
         whole, test = Files.below(corpus / "train"), Files.below(corpus / "test")
         for chance in map(random.Random, range(DRAWS)):
             train = Files(*(sorted(chance.sample(paths, DRAWN)) for paths in whole))
-            fitted = fit(without_duplicates(in_time_order(gather(*train, []))), "svm")
-            model = Model("", fitted.description, fitted.table)
+            model = fit(without_duplicates(in_time_order(gather(*train, []))), "svm").model
             results.setdefault("filterd", []).append(_judge(model, test))
             if peers:
                 result = run_peer(filters.bogofilter, train, test)

@@ -10,9 +10,7 @@ from functools import lru_cache
 from msgspec import Struct
 
 from filterd.feedback.keys import Keyring
-from filterd.message.headers import Headers, split_header, without_mbox_line
-from filterd.message.limits import MAX_HEADER_BYTES
-from filterd.message.lines import with_lf
+from filterd.message.headers import Headers, header_as_stored
 from filterd.message.stamping import SHADOW_NAMES, Field
 
 FIELD_NAME = "X-Spam-Filterd"
@@ -74,7 +72,7 @@ def find_stamp(raw: bytes, digest: str, keyring: Keyring) -> Stamp | None:
 
 def written_stamps(raw: bytes) -> list[re.Match[bytes]]:
     """All that have a stamp's form, whoever made them."""
-    headers, _body = split_header(without_mbox_line(with_lf(raw[:MAX_HEADER_BYTES])))
+    headers = header_as_stored(raw)
     names = FIELD_NAME, SHADOW_NAMES[FIELD_NAME]
     values = [value for name in names for value in headers.get_all(name.lower().encode())]
     return [match for value in values if (match := _STAMP.fullmatch(b"".join(value.split())))]

@@ -3,7 +3,6 @@
 import sqlite3
 import time
 import zlib
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -96,13 +95,11 @@ class LabelStore:
         row = self.database.execute("SELECT zlib FROM contents WHERE message = ?", [key]).fetchone()
         return zlib.decompress(row[0]) if row else None
 
-    def labelled(self, since: int = 0) -> Iterator[Labelled]:
-        """The kept messages from `since` on, by `Labelled.time`. It holds no lock between them."""
+    def labelled(self) -> Iterator[Labelled]:
+        """The kept messages in the order of `Labelled.time`. It holds no lock between them."""
         rows = self.database.execute(
             "SELECT key, model, predicted, delivered_at, CAST(labelled_at AS INT) FROM messages"
-            " WHERE IFNULL(delivered_at, labelled_at) >= ?"
-            " ORDER BY IFNULL(delivered_at, labelled_at), key",
-            [since],
+            " ORDER BY IFNULL(delivered_at, labelled_at), key"
         ).fetchall()
         for key, *delivery in rows:
             # It may have been forgotten meanwhile.
@@ -112,9 +109,6 @@ class LabelStore:
 
     def totals(self) -> Totals:
         return read_totals(self.database)
-
-    def confusion(self) -> Counter[Cell]:
-        return self.totals().confusion
 
     def time_of(self, name: str) -> int:
         """A time that `note_time` kept, or 0."""

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from filterd.message.decoding import decode_field, decode_text
 from filterd.message.limits import MAX_FIELD_BYTES, MAX_HEADER_BYTES
+from filterd.message.lines import with_lf
 
 _NAME = rb"[!-9;-~]++"
 # Before Python 3.11.5, a possessive group goes wrong if it can fail after an inner repeat.
@@ -92,6 +93,11 @@ def split_header(data: bytes) -> tuple[Headers, bytes]:
         fields += _vital_fields(data[cut - 1 : end])
     body = data[end + 1 :] if data.startswith(b"\n", end) else data[end:]
     return Headers(fields, dict(reversed(fields))), body
+
+
+def header_as_stored(raw: bytes) -> Headers:
+    """With the X-Spam fields, which `read_header` leaves out."""
+    return split_header(without_mbox_line(with_lf(raw[:MAX_HEADER_BYTES])))[0]
 
 
 def starts_with_field(data: bytes) -> bool:

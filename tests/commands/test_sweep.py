@@ -51,7 +51,7 @@ class Server:
 
     def counts(self):
         with open_store(self.state.labels) as store:
-            return Counter({cell[1:]: count for cell, count in (+store.confusion()).items()})
+            return Counter({cell[1:]: count for cell, count in (+store.totals().confusion).items()})
 
 
 @pytest.fixture

@@ -62,7 +62,9 @@ def test_sixteen_writers_are_killed_in_turn(tmp_path):
     with open_store(path) as store:
         kept = {one.key: one.actual for one in store.labelled()}
         assert set(log.read_text().split()) <= set(kept)
-        assert store.confusion() == Counter(Cell("m", "ham", actual) for actual in kept.values())
+        assert store.totals().confusion == Counter(
+            Cell("m", "ham", actual) for actual in kept.values()
+        )
         assert store.database.execute("PRAGMA integrity_check").fetchone() == ("ok",)
     print(f"{len(log.read_text().split())} acknowledged, {KILLS + WRITERS} kills")
 

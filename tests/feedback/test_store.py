@@ -34,21 +34,21 @@ def test_each_message_counts_once_under_the_majority_of_last_labels(tmp_path_fac
             last.setdefault(number, {})[reporter] = actual
         votes = [Counter(labels.values()) for labels in last.values()]
         agreed = ["spam" if vote["spam"] > vote["ham"] else "ham" for vote in votes]
-        assert store.confusion() == Counter(Cell("m", "ham", actual) for actual in agreed)
+        assert store.totals().confusion == Counter(Cell("m", "ham", actual) for actual in agreed)
 
 
 def test_models_before_the_last_ten_fold_into_older(tmp_path):
     with open_store(tmp_path / "labels") as store:
         for number in range(13):
             store.record(label(number, "spam", model=f"m{number}"))
-        counts = {cell.model: count for cell, count in store.confusion().items()}
+        counts = {cell.model: count for cell, count in store.totals().confusion.items()}
     assert counts == {"older": 3} | {f"m{number}": 1 for number in range(3, 13)}
 
 
 def test_an_unstamped_message_is_kept_but_not_counted(tmp_path):
     with open_store(tmp_path / "labels") as store:
         store.record(Label("key", b"raw", None, "", "spam"))
-        assert not store.confusion()
+        assert not store.totals().confusion
         [kept] = store.labelled()
     assert (kept.actual, kept.raw, kept.source, kept.model) == ("spam", b"raw", "operator", None)
 
@@ -62,7 +62,7 @@ def test_writers_that_meet_at_a_new_store_lose_nothing(tmp_path):
         list(pool.map(report, range(160)))
     for name in range(20):
         with open_store(tmp_path / str(name)) as store:
-            assert store.confusion().total() == 8
+            assert store.totals().confusion.total() == 8
 
 
 def test_a_newer_store_is_refused(tmp_path):

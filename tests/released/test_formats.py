@@ -33,6 +33,6 @@ def test_a_blend_gives_the_score_that_it_gave(tmp_path):
 def test_the_store_keeps_its_counts_and_knows_its_stamped_message(tmp_path):
     label = label_message(STAMPED, "spam", "office", Keyring({"0123abcd": bytes(32)}))
     with open_store(unpacked("labels.sqlite", tmp_path)) as store:
-        assert +store.confusion() == {Cell("237160e36823", "spam", "ham"): 1}
+        assert +store.totals().confusion == {Cell("237160e36823", "spam", "ham"): 1}
         store.record(label)
-        assert +store.confusion() == {Cell("237160e36823", "spam", "spam"): 1}
+        assert +store.totals().confusion == {Cell("237160e36823", "spam", "spam"): 1}

@@ -10,7 +10,6 @@ from benchmarks.accuracy.disguises import DISGUISES, good_words
 from filterd import load_model
 from filterd.mailboxes.stored import Stored
 from filterd.message.reader import read_message, text_as_message
-from filterd.model.scoring import Model
 from filterd_training.corpus import Corpus, read_example
 from filterd_training.fitting import MOST_PULL, fit
 
@@ -87,5 +86,5 @@ def test_a_script_without_spaces_is_learnt():
     words = fitted.description.recipe.starts[1]
     # Whole sentences as words would give a row for each message.
     assert np.count_nonzero(fitted.table[:words]) < 60
-    model = Model("", fitted.description, fitted.table)
+    model = fitted.model
     assert np.mean([model.score(written(spam)).spam == spam for spam in labels]) > 0.9

@@ -35,7 +35,9 @@ def test_the_folded_model_gives_scikit_learns_margins(samples, learner):
     tfidf, (coefficients, bias) = pipeline["tfidf"], linear_form(pipeline["learn"])
     floors, calibration = tuple(tfidf.floors_), Calibration(0, 1, 1, 0)
     description = Description(learner, DEFAULT_RECIPE, bias, calibration, floors=floors)
-    model = Model("", description, tfidf.fold(coefficients))
+    by_column = np.zeros_like(tfidf.weighting_.scales)
+    by_column[tfidf.columns_] = coefficients
+    model = Model("", description, tfidf.weighting_.fold(by_column, DEFAULT_RECIPE.rows, np.inf))
     margins = model.margins(extract_all(unseen, DEFAULT_RECIPE))
     np.testing.assert_allclose(margins, expected, atol=1e-4)
 

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 from filterd.mailboxes.stored import Stored
-from filterd.model.scoring import Model
 from filterd_training.corpus import Corpus, in_time_order, read_example, without_duplicates
 from filterd_training.fitting import fit
 
@@ -47,7 +46,7 @@ def learn(ham, spam, days_ago=None, **options):
         times = [(20_000 - days) * DAY for days in days_ago]
         examples = [replace(e, received=time) for e, time in zip(examples, times, strict=True)]
     fitted = fit(without_duplicates(in_time_order(Corpus(examples))), "svm", **options)
-    return Model("", fitted.description, fitted.table)
+    return fitted.model
 
 
 def scores(model, raws):

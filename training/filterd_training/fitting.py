@@ -60,6 +60,11 @@ class Fitted:
     blend: Blend | None = None
     pulls: Floats | None = None
 
+    @property
+    def model(self) -> Model:
+        """With no id, which only its file gives it."""
+        return Model("", self.description, self.table)
+
 
 @dataclass(frozen=True)
 class _Round:

@@ -11,7 +11,6 @@ from sklearn.naive_bayes import BernoulliNB, ComplementNB, MultinomialNB
 from filterd.message.reader import Message
 from filterd.model.features import STAGE_BITS, STAGES, Features, extract_all
 from filterd.model.recipe import Recipe
-from filterd.model.scoring import Table
 from filterd_training.arrays import Floats, Labels
 from filterd_training.presence import Presence
 from filterd_training.weighting import Weighted
@@ -70,11 +69,6 @@ class BlockTfidf(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         squares = np.bincount(cells, values**2, kept.shape[0] * blocks).reshape(-1, blocks)
         values *= self.weighting_.factors(squares.astype(float)).astype(np.float32).take(cells)
         return csr_matrix((values, kept.indices, kept.indptr), kept.shape)
-
-    def fold(self, coefficients: Floats) -> Table:
-        by_column = np.zeros_like(self.weighting_.scales)
-        by_column[self.columns_] = coefficients
-        return self.weighting_.fold(by_column, self.recipe.rows)
 
 
 def linear_form(learner: Any) -> tuple[Floats, float]:

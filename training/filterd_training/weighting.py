@@ -35,7 +35,7 @@ class Weighting:
         """What normalises cells of these squared lengths."""
         return self.block_weights / np.sqrt(squares + self.floors)
 
-    def fold(self, coefficients: Singles, size: int, most_pull: float = np.inf) -> Table:
+    def fold(self, coefficients: Singles, size: int, most_pull: float) -> Table:
         """One table that does this step's work and a linear learner's.
 
         Even alone in its block, no feature then adds more than `most_pull` to the margin.

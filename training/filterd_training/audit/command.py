@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from filterd.files import write_atomically
 from filterd.mailboxes.stored import Stored
-from filterd.model.scoring import Model
 from filterd.server.settings import load_settings
 from filterd_training import report
 from filterd_training.audit.findings import CAVEAT, Findings, judge
@@ -39,8 +38,7 @@ def run_audit(arguments: Namespace) -> None:
     split = split_in_time(corpus)
     budget, verifier = settings.max_false_positive_rate, settings.trusted_authserv_id
     fitted = Method(load_recipe(DEFAULT, verifier), arguments.learner, budget).fit(split.older)
-    model = Model("", fitted.description, fitted.table)
-    findings = judge(split, model, readings, arguments.old_filter)
+    findings = judge(split, fitted.model, readings, arguments.old_filter)
     # It holds people's subjects.
     write_atomically(arguments.out, render_page(findings, folders), mode=0o600)
     if arguments.json:

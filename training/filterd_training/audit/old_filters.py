@@ -5,9 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from filterd.message.headers import Headers, split_header, without_mbox_line
-from filterd.message.limits import MAX_HEADER_BYTES
-from filterd.message.lines import with_lf
+from filterd.message.headers import Headers, header_as_stored
 
 _YES = (b"yes", b"true", b"spam")
 _WORD = re.compile(rb"[A-Za-z]*")
@@ -40,7 +38,7 @@ class OldFilter:
 
 
 def read_verdicts(raw: bytes) -> Readings:
-    headers, _body = split_header(without_mbox_line(with_lf(raw[:MAX_HEADER_BYTES])))
+    headers = header_as_stored(raw)
     if b"x-spam-filterd" in headers:  # Then these fields are our own.
         fields = [field for field in headers.fields if not re.match(rb"x-spam(-|$)", field[0])]
         headers = Headers(fields, dict(reversed(fields)))

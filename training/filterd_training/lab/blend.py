@@ -42,8 +42,7 @@ class Blend(SignOfMargin):
 def blend_steps(recipe: LabRecipe, learner: str, examples: Sequence[Example]) -> Steps:
     corpus = without_duplicates(in_time_order(Corpus(list(examples))))
     try:
-        fitted = fit(corpus, learner, trusted_authserv_id=recipe.trusted_authserv_id)
+        model = fit(corpus, learner, trusted_authserv_id=recipe.trusted_authserv_id).model
     except FilterdError as error:
         raise ValueError(str(error)) from None
-    model = Model("", fitted.description, fitted.table)
     return [("extract", Extractor(model.description.recipe)), ("learn", Blend(model))]

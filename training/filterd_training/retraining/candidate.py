@@ -93,7 +93,7 @@ class Candidate:
         confirmed = Corpus([e for e in compress(self.corpus.examples, rest) if e.confirmed])
         if len(judges) < LEAST_JUDGES or confirmed.rarer < LEAST_OF_EACH:
             return None
-        trial = scores_of(judges, _as_model(self._fit(rest)))
+        trial = scores_of(judges, self._fit(rest).model)
         return compare(
             "the newest labels",
             ((e.spam, self.opinion.score(e), own) for e, own in zip(judges, trial, strict=True)),
@@ -108,7 +108,7 @@ class Candidate:
         examples = list(
             {example.gist.content: example for example in self.offered.examples}.values()
         )
-        own = Opinion(_as_model(self.fitted), self.lessons, examples)
+        own = Opinion(self.fitted.model, self.lessons, examples)
         return compare(
             "held-out parts of the earlier mail",
             (
@@ -136,7 +136,3 @@ class Candidate:
             if 2 * now < min(before, limit // 4):
                 return f"only {now:,} {label} was found, where the active model had {before:,}"
         return None
-
-
-def _as_model(fitted: Fitted) -> Model:
-    return Model("", fitted.description, fitted.table)
