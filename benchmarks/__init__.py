@@ -1,1 +1,1 @@
-"""Speed, measured beside the peers in one run. docs/performance.md has the figures."""
+"""Speed and accuracy, measured beside the peers. The pages in docs/ have the figures."""
