@@ -161,10 +161,12 @@ def filter_all(
         seconds_each = (time.perf_counter() - started) / len(jobs)
         return list(map(finish, jobs, messages, rulings))
     except Exception as error:
-        # Its text may quote the mail, so only its kind and place are logged.
-        place = traceback.extract_tb(error.__traceback__)[-1]
-        log.error("scoring failed: %s at %s:%s", type(error).__name__, place.filename, place.lineno)
         reason = "timeout" if isinstance(error, TimeoutError) else "error"
+        # That several ran out of time together is no fault: each then gets its own.
+        if reason == "error" or len(jobs) == 1:
+            # Its text may quote the mail, so only its kind and place are logged.
+            kind, place = type(error).__name__, traceback.extract_tb(error.__traceback__)[-1]
+            log.error("scoring failed: %s at %s:%s", kind, place.filename, place.lineno)
         return [unscored(reason, job.actions, time.perf_counter() - started) for job in jobs]
 
 

@@ -28,6 +28,10 @@ class Occupancy:
         others.remove(own := self._row[_CONNECTIONS])
         return own - min(others, default=own + 1)
 
+    @property
+    def own_connections(self) -> int:
+        return self._row[_CONNECTIONS]
+
     def add_connections(self, count: int) -> int:
         """Like the next two, return the new total of all workers."""
         return self._add(_CONNECTIONS, count)

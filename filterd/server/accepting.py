@@ -43,7 +43,7 @@ async def accept(
 async def _others_catch_up(listener: socket.socket, occupancy: Occupancy) -> bool:
     """Return once a connection waits that is ours to take, or that the others leave."""
     loop, is_waiting = asyncio.get_running_loop(), asyncio.Event()
-    last_lead = waited = 0
+    last_fewest = waited = 0
     while waited < PATIENCE:
         loop.add_reader(listener, is_waiting.set)
         try:
@@ -52,7 +52,9 @@ async def _others_catch_up(listener: socket.socket, occupancy: Occupancy) -> boo
             loop.remove_reader(listener)
         if (lead := occupancy.lead()) <= 0:
             return True
-        last_lead, waited = lead, waited + 1 if lead == last_lead else 0
+        # Only their count shows that they are at work. Our lead also falls as our clients leave.
+        fewest = occupancy.own_connections - lead
+        last_fewest, waited = fewest, waited + 1 if fewest == last_fewest else 0
         await asyncio.sleep(0.001)
         is_waiting.clear()
     return False

@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from filterd.protocols.filtering import Filtered, Job
 
 MAX_BATCH_MESSAGES = 8
-# Even if they are built to be costly, so many fit in one scan_timeout. A larger message goes alone.
+# A larger message goes alone.
 MAX_BATCH_BYTES = 128 * 1024
 # In each turn of the event loop, other clients can come a step nearer to the end of their messages.
 # The last batch's size says how many are likely to.

@@ -15,7 +15,7 @@ from filterd.protocols.filtering import Delivery, Envelope, Filtered, Job, filte
 from filterd.protocols.occupancy import Occupancy
 from filterd.protocols.session import Session, Site
 from filterd.server.accepting import accept
-from filterd.server.batches import Batches
+from filterd.server.batches import MAX_BATCH_MESSAGES, Batches
 from filterd.server.counters import Row
 from filterd.server.logs import DeliveryLog, quoted
 from filterd.server.reload import ModelWatch
@@ -53,6 +53,8 @@ class Worker:
     def _score(self, jobs: Sequence[Job], only_the_start: bool = False) -> list[Filtered]:
         """If that fails, each alone, and then its start: costly mail must not pass unscored."""
         seconds, watch = self.setup.current.settings.scan_timeout, self.watch
+        if len(jobs) > 1:
+            seconds /= MAX_BATCH_MESSAGES  # Ample for ordinary mail, and little to have wasted.
         score = partial(filter_all, jobs, watch.model, self.keyring, watch.overlay, only_the_start)
         try:
             filtered = self.watchdog.timed(score, seconds)

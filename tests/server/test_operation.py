@@ -12,6 +12,7 @@ import threading
 from collections import Counter
 from contextlib import ExitStack, closing, contextmanager
 from http.client import HTTPConnection
+from multiprocessing.connection import wait
 from pathlib import Path
 
 import pytest
@@ -36,6 +37,10 @@ def trapped(message):
     if message.subject == "block": time.sleep(600)
     while message.subject == "spin" or "costly" in message.text: pass
     if "faulty" in message.text: raise ValueError
+    if message.subject == "slow":
+        os.write(2, b"a slow try\\n")
+        until = time.process_time() + 0.15
+        while time.process_time() < until: pass
     if message.subject == "bystander" and not os.path.exists(once := __file__ + ".once"):
         open(once, "w").close(), os.kill(os.getpid(), signal.SIGKILL)
     return message
@@ -229,6 +234,16 @@ def test_a_message_that_is_scored_with_others_does_them_no_harm(tmp_path, sink, 
         assert statuses(SPAM, message(subject="crash")) == ["Yes,", "No, unscored=crash"]
 
 
+def test_costly_messages_sent_together_are_read_whole_and_not_twice(tmp_path, sink, traps):
+    mail = [SPAM.replace(b"Test", b"slow")] * 8
+    with running_daemon(tmp_path, sink.port) as daemon, sent_together(daemon, mail) as clients:
+        assert [client.getreply()[0] for client in clients] == [250] * 8
+    for raw in sink.messages:
+        assert re.fullmatch(r"Yes.* model=\w+", fields(raw)["X-Spam-Status"])
+    assert daemon.log.count("a slow try") <= 8 + 2
+    assert "scoring failed" not in daemon.log
+
+
 def test_a_log_line_does_not_wait_for_another_message_and_none_is_lost_at_a_stop(tmp_path):
     first, go_on = [True], threading.Event()
 
@@ -274,6 +289,18 @@ def test_no_connection_is_left_to_a_stuck_worker(tmp_path, sink):
         daemon.send(HAM)
         with stopped(delivering_workers(daemon)):
             assert shares_of_lasting_clients(daemon, 100, 10) == [100]
+
+
+def test_clients_that_leave_do_not_prolong_the_wait_for_a_stuck_worker(tmp_path, sink):
+    with running_daemon(tmp_path, sink.port, "--workers", 2, "--worker-timeout", 600) as daemon:
+        daemon.send(HAM)
+        with stopped(delivering_workers(daemon)), ExitStack() as stack:
+            leaving = [stack.enter_context(closing(smtp(daemon.port))) for _ in range(400)]
+            for _ in range(70):  # More than are taken out of turn.
+                new = stack.enter_context(socket.create_connection((HOST, daemon.port), 30))
+                while not wait([new], 0.005):
+                    assert leaving, "not greeted until all the others had left"
+                    leaving.pop().close()
 
 
 def test_a_loop_made_by_a_reload_is_cut_at_the_greeting(tmp_path, sink):
