@@ -1,1 +1,1 @@
-"""Ways in for mail: thin adapters round `filter_message`."""
+"""Ways in for mail: thin adapters round `filter_all`."""

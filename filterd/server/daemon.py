@@ -31,7 +31,7 @@ def serve(load_settings: Callable[[], Settings]) -> None:
     with ExitStack() as stack:
         stack.callback(supervisor.stop)
         sockets = {
-            name: stack.enter_context(listen(row.address, f"--{name.replace('_', '-')}", row.group))
+            name: stack.enter_context(listen(row.address, f"--{name.replace('_', '-')}"))
             for name, row in setup.current.listeners.items()
         }
         scrapes = settings.metrics and stack.enter_context(listen(settings.metrics, "--metrics"))

@@ -17,8 +17,6 @@ from filterd.state import State
 class Listener:
     address: Address
     session: Callable[[Site], Session]
-    # Who alone may use a Unix socket.
-    group: str | None = None
 
 
 def listeners(settings: Settings) -> dict[str, Listener]:

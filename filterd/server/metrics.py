@@ -50,7 +50,7 @@ class DaemonCollector(Collector):
         total = self._counters.total
         messages = CounterMetricFamily(
             "filterd_messages",
-            "Messages that the next server accepted.",
+            "Messages that the next server accepted, or that filterd rejected.",
             labels=["verdict", "protocol"],
         )
         for labels in product(VERDICTS, PROTOCOLS):

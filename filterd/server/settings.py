@@ -122,12 +122,15 @@ def load_settings(flags: Mapping[str, Any]) -> Settings:
     return Settings(**values)
 
 
-def _from_file(path: Path) -> Iterator[tuple[str, str, object]]:
+def read_toml(path: Path) -> dict[str, Any]:
     try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
         raise FilterdError(f"{path} is not TOML in UTF-8: {error}.") from None
-    for key, value in table.items():
+
+
+def _from_file(path: Path) -> Iterator[tuple[str, str, object]]:
+    for key, value in read_toml(path).items():
         name = key.lower().replace("-", "_")
         if name in _PATHS and isinstance(value, str) and value:
             value = str(path.parent / Path(value).expanduser())

@@ -1,6 +1,5 @@
 """What `--recipe` names: presets joined by `+`, or a TOML file."""
 
-import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
@@ -11,6 +10,7 @@ from msgspec import Meta
 from filterd.errors import FilterdError
 from filterd.extras import require
 from filterd.model.words import Words
+from filterd.server.settings import read_toml
 from filterd_training.learners import BLENDED
 
 DEFAULT = "default"
@@ -138,11 +138,7 @@ def _joined(parts: list[str]) -> dict[str, Any]:
 
 
 def _from_file(path: Path) -> dict[str, Any]:
-    try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise FilterdError(f"{path} is not TOML in UTF-8: {error}.") from None
-    if not table:
+    if not (table := read_toml(path)):
         raise FilterdError(f"{path} holds no settings. docs/lab.md lists them.")
     settings = {}
     for key, value in table.items():
