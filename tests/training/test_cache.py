@@ -89,6 +89,15 @@ def test_a_file_that_was_just_written_is_not_known_by_its_times(tmp_path):
     assert cache.file_key(cache.OnDisk.at(tmp_path / "1")) is None
 
 
+def test_files_that_were_new_at_the_last_run_are_not_parsed_again(state, parsed, monkeypatch):
+    state.features.unlink()
+    for seconds in (3600, -1):
+        monkeypatch.setattr(cache, "SETTLED_SECONDS", seconds)
+        fit("--state", state.root)
+    assert len(parsed) == MESSAGES
+    assert_as_without_cache(state)
+
+
 def test_other_code_or_another_recipe_parses_everything(state, parsed, monkeypatch):
     fit("--state", state.root, "--trusted-authserv-id", "mx.example.org")
     assert len(parsed) == MESSAGES

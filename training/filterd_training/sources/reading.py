@@ -23,7 +23,7 @@ class _Keyed(NamedTuple):
     offer: Offer
     origin: str
     key: bytes
-    unparsed: Unparsed | None = None
+    mail: Gist | Unparsed
 
 
 def read_whole(drawn: Drawn, observe: Callable[[Stored], None]) -> Iterator[Example | Skipped]:
@@ -44,7 +44,9 @@ def read_gists(
     gists: dict[bytes, Gist] = {}
     size = min(tasks * _TASK_BYTES, _MOST_WAITING_BYTES) or _BATCH_BYTES
     for batch in _batches((_keyed(*each, cache) for each in drawn), size):
-        new = {one.key: one.unparsed for one in batch if isinstance(one, _Keyed) and one.unparsed}
+        keyed = [one for one in batch if isinstance(one, _Keyed)]
+        gists.update({one.key: one.mail for one in keyed if isinstance(one.mail, Gist)})
+        new = {one.key: one.mail for one in keyed if isinstance(one.mail, Unparsed)}
         mail = list(new.values())
         parsed = _from_cluster(mail, recipe, tasks) if tasks else gists_of(mail, recipe)
         gists.update(zip(new, parsed, strict=True))
@@ -52,29 +54,29 @@ def read_gists(
             if isinstance(one, Skipped):
                 yield one
             else:
-                gist = gists[one.key] = gists.get(one.key) or cache.gists[one.key]
-                yield one.offer.example(one.shelf.name, one.origin, gist, recipe)
+                yield one.offer.example(one.shelf.name, one.origin, gists[one.key], recipe)
     cache.save(gists)
 
 
 def _keyed(shelf: Shelf, offer: Offer, cache: Cache) -> _Keyed | Skipped:
     """A file that the cache knows is not opened."""
     key = offer.file and (offer.file_key or file_key(offer.file))
-    if offer.file and key in cache.gists:
-        return _Keyed(shelf, offer, offer.file.origin, key)
+    if offer.file and key and (gist := cache.gists.get(key)):
+        return _Keyed(shelf, offer, offer.file.origin, key, gist)
     if isinstance(found := offer.read(), Skipped):
         return found
     unparsed = offer.unparsed(found)
-    key = key or content_key(unparsed)
-    return _Keyed(shelf, offer, found.origin, key, None if key in cache.gists else unparsed)
+    # A file that was too new to be known by its times was kept by its content.
+    content = content_key(unparsed)
+    return _Keyed(shelf, offer, found.origin, key or content, cache.gists.get(content, unparsed))
 
 
 def _batches(items: Iterable[_Keyed | Skipped], size: int) -> Iterator[list[_Keyed | Skipped]]:
     batch, waiting = [], 0
     for item in items:
         batch.append(item)
-        if isinstance(item, _Keyed) and item.unparsed:
-            waiting += max(len(item.unparsed.stored.raw), _LEAST_BYTES)
+        if isinstance(item, _Keyed) and isinstance(item.mail, Unparsed):
+            waiting += max(len(item.mail.stored.raw), _LEAST_BYTES)
         if waiting >= size:
             yield batch
             batch, waiting = [], 0
