@@ -11,15 +11,20 @@ _MOST_BYTES = 1024 * 1024
 Item = TypeVar("Item")
 
 
-def batches(items: Iterable[Item], mail_of: Callable[[Item], bytes]) -> Iterator[list[Item]]:
+def batches(
+    items: Iterable[Item],
+    size_of: Callable[[Item], int],
+    most_bytes: int = _MOST_BYTES,
+    most_messages: int | None = _MOST_MESSAGES,
+) -> Iterator[list[Item]]:
     """What was read before a fault still comes out, ahead of the fault."""
     batch: list[Item] = []
     size = 0
     try:
         for item in items:
             batch.append(item)
-            size += len(mail_of(item))
-            if len(batch) == _MOST_MESSAGES or size >= _MOST_BYTES:
+            size += size_of(item)
+            if len(batch) == most_messages or size >= most_bytes:
                 yield batch
                 batch, size = [], 0
     except (FilterdError, OSError):

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.accuracy import tables
-from benchmarks.page import show_table
+from benchmarks.page import Row, show_table
 from benchmarks.rspamd import leave_the_network
 
 PAGE = Path(__file__).parents[2] / "docs/accuracy.md"
@@ -26,7 +26,7 @@ def main() -> None:
     if arguments.peers:
         leave_the_network()
     corpora = [arguments.corpora / name for name in arguments.only]
-    makers: dict[str, Callable[[], Iterator[tables.Row]]] = {
+    makers: dict[str, Callable[[], Iterator[Row]]] = {
         table.__name__: partial(table, corpora, arguments.peers) for table in _BY_CORPUS
     }
     makers["sms"] = partial(tables.sms, arguments.corpora / "sms/spam.csv")

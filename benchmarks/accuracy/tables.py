@@ -14,6 +14,7 @@ from benchmarks.accuracy import filters
 from benchmarks.accuracy.disguises import DISGUISES, good_words
 from benchmarks.accuracy.filters import Files, Judged, judged, run_peer
 from benchmarks.model import fitted_model
+from benchmarks.page import Row
 from filterd import Model, load_model
 from filterd.message.reader import Message, read_message, text_as_message
 from filterd_training.corpus import gather, in_time_order, without_duplicates
@@ -21,7 +22,6 @@ from filterd_training.evaluation import tally
 from filterd_training.figures import FALSE_POSITIVE_RATES, caught_name, measure
 from filterd_training.fitting import fit
 
-Row = Sequence[str]
 DRAWS, DRAWN = 10, 100
 _PEERS = {
     "bogofilter": filters.bogofilter,

@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import cycle
 
-from benchmarks.performance.corpora import LABELS
 from benchmarks.performance.trial import FILTERD, Tables, Trial, listing
 from benchmarks.processes import Cost, run
+from filterd.feedback.labels import LABELS
 
 _MANY = 20_000
 # These are short, so they can be repeated more often.

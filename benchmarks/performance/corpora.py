@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from filterd.feedback.labels import LABELS
 from filterd.message.headers import without_mbox_line
 from filterd.message.lines import with_crlf, with_lf
 
-LABELS = ("ham", "spam")
 _RECENT = [f"recent/{source}" for source in ("research-inbox", "phishing-pot", "cwl")]
 _RECENT_MESSAGES = 1200
 

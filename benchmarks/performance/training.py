@@ -5,7 +5,7 @@ from contextlib import closing
 from itertools import pairwise
 from pathlib import Path
 
-from benchmarks.performance.corpora import LABELS, labelled
+from benchmarks.performance.corpora import labelled
 from benchmarks.performance.trial import (
     FILTERD,
     TRAIN,
@@ -16,6 +16,7 @@ from benchmarks.performance.trial import (
 )
 from benchmarks.processes import cpu_seconds, run
 from benchmarks.rspamd import running_rspamd
+from filterd.feedback.labels import LABELS
 
 _STEPS = (5000, 10_000, 20_000)
 # A candidate that is refused has cost as much as one that is promoted.

@@ -10,10 +10,11 @@ from pathlib import Path
 
 from benchmarks.daemon import Daemon
 from benchmarks.page import Row
-from benchmarks.performance.corpora import LABELS, Corpora, labelled
+from benchmarks.performance.corpora import Corpora, labelled
 from benchmarks.processes import SCRIPTS, Command, Cost, run
 from benchmarks.rspamd import Rspamd, bayes_only, running_rspamd
 from benchmarks.spampd import running_spampd
+from filterd.feedback.labels import LABELS
 
 FILTERD, TRAIN = SCRIPTS / "filterd", SCRIPTS / "filterd-train"
 # Enough of each label to turn SpamAssassin's Bayes on.

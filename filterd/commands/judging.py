@@ -55,7 +55,7 @@ def judge_inputs(arguments: Namespace) -> Iterator[list[Judged]]:
     rules = Policy(settings).actions(arguments.recipient).rules
     texts = [] if arguments.text is None else [Stored("--text", text_as_message(arguments.text))]
     files = read_inputs(arguments.paths) if arguments.paths or not texts else []
-    for batch in batches(chain(texts, files), lambda stored: stored.raw):
+    for batch in batches(chain(texts, files), lambda stored: len(stored.raw)):
         messages = [read_message(stored.raw) for stored in batch]
         judged = []
         for stored, message, own in zip(batch, messages, model.judge_all(messages), strict=True):

@@ -103,7 +103,7 @@ def _record(reports: Iterator[tuple[str, Report]], root: Path) -> Outcomes:
     keyring = state.keyring()
     with open_store(state.labels) as store:
         try:
-            for batch in batches(chain([first], reports), lambda named: named[1].raw):
+            for batch in batches(chain([first], reports), lambda named: len(named[1].raw)):
                 outcomes = record_labels(store, [report for _, report in batch], keyring)
                 yield from zip((origin for origin, _ in batch), outcomes, strict=True)
         finally:

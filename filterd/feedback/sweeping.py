@@ -33,7 +33,7 @@ def sweep(store: LabelStore, sightings: Iterable[Sighting], keyring: Keyring) ->
     """Return how many messages there were of each outcome."""
     outcomes = Counter[str]()
     # Reports wait for one batch at most.
-    for batch in batches(_news(store, sightings, keyring, outcomes), lambda new: new[0].raw):
+    for batch in batches(_news(store, sightings, keyring, outcomes), lambda new: len(new[0].raw)):
         with writing(store.database):
             for label, at in batch:
                 store.cast(label, at)

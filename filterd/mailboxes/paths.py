@@ -9,14 +9,15 @@ from filterd.mailboxes.archives import is_archive, open_tree
 from filterd.mailboxes.mbox import read_messages
 from filterd.mailboxes.stored import Skipped, Stored
 from filterd.mailboxes.tree import Node, is_maildir, natural_order
+from filterd.message.headers import NAME_AND_COLON
 
-_FIELD, _FOLD = rb"[!-9;-~]++[ \t]*+:", rb"(?!\A)[ \t]"
+_FOLD = rb"(?!\A)[ \t]"
 _MBOX_LINE = rb"\AFrom [^\r\n]*+(?!\r?\n?[ \t])"
 # Whichever line comes first: a field that mail has, or one that is no part of a header.
 _MAIL_FIELD_OR_BODY = re.compile(
     rb"(?:\A|\n|\r(?!\n))(?:"
     rb"((?i:from|to|subject|date|received|message-id|content-type|return-path|delivered-to))"
-    rb"[ \t]*+:|(?!%s|%s|%s))" % (_FIELD, _FOLD, _MBOX_LINE)
+    rb"[ \t]*+:|(?!%s|%s|%s))" % (NAME_AND_COLON, _FOLD, _MBOX_LINE)
 )
 
 

@@ -12,13 +12,14 @@ from filterd.message.limits import MAX_FIELD_BYTES, MAX_HEADER_BYTES
 from filterd.message.lines import with_lf
 
 _NAME = rb"[!-9;-~]++"
+NAME_AND_COLON = rb"%s[ \t]*+:" % _NAME
 # Before Python 3.11.5, a possessive group goes wrong if it can fail after an inner repeat.
 _COLON_AND_VALUE = rb"[ \t]*+:[ \t]*+(.*+(?:\n[ \t].*+)*+)"
 # A line starts with a field's name, or else the header ends there.
 _NAME_OR_REST = re.compile(rb"\n(?![ \t])(?:(%s)[ \t]*+:[ \t]*+|((?s:.*)))" % _NAME)
-_FIELD_START = re.compile(rb"%s[ \t]*+:" % _NAME)
+_FIELD_START = re.compile(NAME_AND_COLON)
 _FIELD_END = re.compile(rb"\n(?![ \t])")
-_HEADER_END = re.compile(rb"\n(?![ \t]|%s[ \t]*+:)" % _NAME)
+_HEADER_END = re.compile(rb"\n(?![ \t]|%s)" % NAME_AND_COLON)
 # No padding of the header may hide these: they decide what a person sees.
 _VITAL_FIELDS = {
     name: re.compile(rb"\n%s%s" % (name, _COLON_AND_VALUE), re.IGNORECASE)

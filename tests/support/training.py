@@ -6,6 +6,8 @@ from contextlib import redirect_stderr, redirect_stdout
 from subprocess import CompletedProcess
 from unittest.mock import patch
 
+from filterd.feedback.labels import label_message
+from filterd.feedback.store import open_store
 from filterd_training.main import main
 
 
@@ -32,3 +34,10 @@ def training_refusal(*words):
     assert done.returncode != 0, done.stdout
     [line] = done.stderr.splitlines()
     return line
+
+
+def learn(state, messages, actual, *reporters):
+    with open_store(state.labels) as store:
+        for number, raw in enumerate(messages):
+            reporter = reporters[number % len(reporters)] if reporters else ""
+            store.record(label_message(raw, actual, reporter, state.keyring()))

@@ -19,7 +19,7 @@ from tests.support.docs import doc_block
 from tests.support.mail import message
 from tests.support.mailboxes import invented, write, write_maildir
 from tests.support.programs import SAMPLES, run
-from tests.support.training import train, training_refusal
+from tests.support.training import learn, train, training_refusal
 
 MESSAGES = 20 + 20 + 40 + 10
 
@@ -66,8 +66,7 @@ def test_known_mail_is_not_parsed_and_known_files_are_not_opened(state, parsed, 
 
 def test_a_label_is_parsed_once(state, parsed):
     for raw in invented("loans", 2, seed=1):
-        with open_store(state.labels) as store:
-            store.record(label_message(raw, "spam", "ann", state.keyring()))
+        learn(state, [raw], "spam", "ann")
         assert "promoted" in train("retrain", "--state", state.root)
     assert [stored.raw for stored in parsed] == invented("loans", 2, seed=1)
 
@@ -148,9 +147,7 @@ def test_a_message_that_has_gone_leaves_no_trace(state, way):
 def test_duplicates_change_neither_the_recipe_nor_what_is_parsed(state, parsed, monkeypatch):
     monkeypatch.setattr(fitting, "SMALL_BELOW", 35)
     # As the sweep does, this labels mail that the folders have too.
-    with open_store(state.labels) as store:
-        for raw in invented("pills", 20):
-            store.record(label_message(raw, "spam", "", state.keyring()))
+    learn(state, invented("pills", 20), "spam")
     train("retrain", "--state", state.root)
     assert (len(parsed), state.features.exists()) == (20, True)
     shutil.copytree("loose", "copies")
@@ -179,9 +176,7 @@ def test_two_dask_workers_read_the_mail_and_give_the_same_model(state, parsed, m
         done = client.run(lambda dask_worker: dask_worker.state.executed_count)
         assert [count > 0 for count in done.values()] == [True, True]
 
-        with open_store(state.labels) as store:
-            for raw in invented("loans", 3, seed=1):
-                store.record(label_message(raw, "spam", "", state.keyring()))
+        learn(state, invented("loans", 3, seed=1), "spam")
         assert "promoted" in train("retrain", "--state", state.root, *on_cluster)
         assert not parsed
 

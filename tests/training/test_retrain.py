@@ -12,7 +12,6 @@ from benchmarks import replay
 from filterd import load_model
 from filterd.feedback.labels import label_message
 from filterd.feedback.retraining import read_retraining
-from filterd.feedback.store import open_store
 from filterd.state import State
 from filterd_training.corpus import gather
 from filterd_training.retraining import job
@@ -21,7 +20,7 @@ from filterd_training.retraining.versions import Versions
 from tests.support.docs import doc_block, run_shell
 from tests.support.mailboxes import invented, write_maildir
 from tests.support.programs import SCRIPTS, wait_until
-from tests.support.training import attempt_training, train, training_refusal
+from tests.support.training import attempt_training, learn, train, training_refusal
 
 WORK, PILLS = invented("work", 80), invented("pills", 60)
 
@@ -41,13 +40,6 @@ def first(tmp_path_factory):
 def state(first, tmp_path, monkeypatch):
     monkeypatch.setenv("FILTERD_STATE", str(tmp_path / "state"))
     return State(shutil.copytree(first / "state", tmp_path / "state", symlinks=True))
-
-
-def learn(state, messages, actual, *reporters):
-    with open_store(state.labels) as store:
-        for number, raw in enumerate(messages):
-            reporter = reporters[number % len(reporters)] if reporters else ""
-            store.record(label_message(raw, actual, reporter, state.keyring()))
 
 
 def active(state):

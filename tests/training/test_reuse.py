@@ -8,7 +8,6 @@ import pytest
 
 from filterd import load_model
 from filterd.feedback.forgetting import forget_reporter
-from filterd.feedback.labels import label_message
 from filterd.feedback.store import open_store
 from filterd.model.scoring import GTUBE
 from filterd.state import State
@@ -16,7 +15,7 @@ from filterd_training import fitting
 from filterd_training.retraining import reuse
 from tests.support.mail import message
 from tests.support.mailboxes import invented, write_maildir
-from tests.support.training import attempt_training, train
+from tests.support.training import attempt_training, learn, train
 
 REUSED = "Little has changed"
 
@@ -34,12 +33,6 @@ def first(tmp_path_factory):
 def state(first, tmp_path, monkeypatch):
     monkeypatch.setenv("FILTERD_STATE", str(tmp_path / "state"))
     return State(shutil.copytree(first / "state", tmp_path / "state", symlinks=True))
-
-
-def learn(state, messages, actual, reporter=""):
-    with open_store(state.labels) as store:
-        for raw in messages:
-            store.record(label_message(raw, actual, reporter, state.keyring()))
 
 
 def scores(state):

@@ -74,6 +74,5 @@ def _ranking(ham: Floats, spam: Floats) -> dict[str, Figure]:
 
 def _ranking_of(ham: Floats, spam: Floats) -> list[float]:
     """1-AUC, then the spam caught at each rate."""
-    ham = np.sort(ham)
     caught = [caught_at(ham, spam, rate) for rate in FALSE_POSITIVE_RATES]
     return [one_minus_auc(ham, spam), *caught]

@@ -60,9 +60,13 @@ class Candidate:
         return standing and standing.after(self.changes)
 
     @property
+    def has_reused(self) -> bool:
+        """The fit validates afresh all the same if its features or members have changed."""
+        return self.reused is not None and self.fitted.blend is self.reused.blend
+
+    @property
     def standing(self) -> Standing | None:
-        is_reused = self.reused and self.fitted.blend is self.reused.blend
-        return self.reused if is_reused else Standing.afresh(self.fitted)
+        return self.reused if self.has_reused else Standing.afresh(self.fitted)
 
     @cached_property
     def lessons(self) -> Lessons:

@@ -87,7 +87,7 @@ def _run(
         versions.install(model_id, content, made)
     if model_id == active.id:
         return Outcome("unchanged", "the new labels give the same model", model_id)
-    if candidate.standing is candidate.reused is not None:
+    if candidate.has_reused:
         show("Little has changed since the last validation, so its scores were used again.")
     show(
         "Refitted on all of it. On mail it had not seen:",

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from filterd.batches import batches
 from filterd.mailboxes.stored import Skipped, Stored
 from filterd.model.recipe import Recipe
 from filterd_training.corpus import Example
@@ -43,7 +44,8 @@ def read_gists(
     cache.require(recipe)
     gists: dict[bytes, Gist] = {}
     size = min(tasks * _TASK_BYTES, _MOST_WAITING_BYTES) or _BATCH_BYTES
-    for batch in _batches((_keyed(*each, cache) for each in drawn), size):
+    items = (_keyed(*each, cache) for each in drawn)
+    for batch in batches(items, _bytes_to_parse, size, most_messages=None):
         keyed = [one for one in batch if isinstance(one, _Keyed)]
         gists.update({one.key: one.mail for one in keyed if isinstance(one.mail, Gist)})
         new = {one.key: one.mail for one in keyed if isinstance(one.mail, Unparsed)}
@@ -71,16 +73,10 @@ def _keyed(shelf: Shelf, offer: Offer, cache: Cache) -> _Keyed | Skipped:
     return _Keyed(shelf, offer, found.origin, key or content, cache.gists.get(content, unparsed))
 
 
-def _batches(items: Iterable[_Keyed | Skipped], size: int) -> Iterator[list[_Keyed | Skipped]]:
-    batch, waiting = [], 0
-    for item in items:
-        batch.append(item)
-        if isinstance(item, _Keyed) and isinstance(item.mail, Unparsed):
-            waiting += max(len(item.mail.stored.raw), _LEAST_BYTES)
-        if waiting >= size:
-            yield batch
-            batch, waiting = [], 0
-    yield batch
+def _bytes_to_parse(item: _Keyed | Skipped) -> int:
+    if isinstance(item, _Keyed) and isinstance(item.mail, Unparsed):
+        return max(len(item.mail.stored.raw), _LEAST_BYTES)
+    return 0
 
 
 def _from_cluster(mail: list[Unparsed], recipe: Recipe, tasks: int) -> list[Gist]:
