@@ -6,10 +6,9 @@ from itertools import islice
 from msgspec import Struct
 
 from filterd.message.decoding import decode_text, decode_transfer
-from filterd.message.html import Budget, Link, read_html
-from filterd.message.limits import MAX_LINKS, MAX_TEXT_CHARACTERS
+from filterd.message.html import Link, read_html
+from filterd.message.limits import MAX_LINKS, MAX_TEXT_CHARACTERS, Budget
 from filterd.message.mime import HTML, Part
-from filterd.message.tags import unescape
 from filterd.message.visible import readable
 
 _URL = re.compile(r"https?://[^\s<>\"']+")
@@ -37,7 +36,7 @@ def read_content(parts: list[Part]) -> Content:
     inline = [part for part in parts if part.is_text and not part.is_attachment]
     content, hidden = _read_parts(inline)
     if not (_WORD.search(content.text) or content.images) and all(part.is_text for part in parts):
-        content.add(readable(hidden, MAX_TEXT_CHARACTERS, unescape))
+        content.add(readable(hidden, MAX_TEXT_CHARACTERS))
         if not content.text and len(inline) < len(parts):
             return _read_parts(parts)[0]
     return content
@@ -56,7 +55,7 @@ def _read_parts(parts: list[Part]) -> tuple[Content, str]:
         text = _decoded(part)
         if part.media_type == HTML:
             page = read_html(text, budget)
-            content.add(readable(page.seen, room, unescape))
+            content.add(readable(page.seen, room))
             content.links += page.links
             content.has_html = True
             content.images += page.images
@@ -69,7 +68,7 @@ def _read_parts(parts: list[Part]) -> tuple[Content, str]:
         budget.links = MAX_LINKS - len(content.links)
     says_little = len(content.text) < _LITTLE_TEXT
     if doubted := " ".join(disputed + swallowed if says_little else disputed).strip():
-        shown = readable(doubted, MAX_TEXT_CHARACTERS, unescape)
+        shown = readable(doubted, MAX_TEXT_CHARACTERS)
         if says_little or len(shown[0]) >= _LITTLE_TEXT:
             content.add(shown)
     return content, " ".join(hidden)

@@ -14,6 +14,7 @@ Declarations = dict[str, str]
 # The value of a property that some clients or screens set and others do not.
 UNSURE = "?"
 
+_FEW = 30
 _PROPERTIES = frozenset(
     "all animation animation-name"
     " background background-clip background-color background-image bottom clip clip-path color"
@@ -55,8 +56,8 @@ def read_style(text: str) -> str:
 
 
 def cascade(styles: list[str]) -> str:
-    """Each is kept only where it last stands: a shorthand, often repeated, would fill memory."""
-    return "".join(reversed(dict.fromkeys(reversed(styles))))
+    """Of many, each is kept only where it last stands: a repeated shorthand would fill memory."""
+    return "".join(reversed(dict.fromkeys(reversed(styles))) if len(styles) > _FEW else styles)
 
 
 def declare(name: str, value: str) -> str:

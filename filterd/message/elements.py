@@ -1,126 +1,87 @@
-"""Which elements are open, by the HTML standard's main rules for mending bad markup.
-
-No tree is built, and no tag costs a search of the open ones, so depth needs no limit.
-"""
-
-from collections import defaultdict
-from collections.abc import Mapping
+"""Where on the page an element stands, and how it looks. Only those asked about are worked out."""
 
 from msgspec import Struct
+from turbohtml import Document, Element, Node
 
-from filterd.message.looks import PLAIN, Look
-from filterd.message.tags import BLOCKS, TABLE_PARTS
+from filterd.message.css import read_style
+from filterd.message.implied import (
+    STYLED_TAGS,
+    STYLING_ATTRIBUTES,
+    TABLE_WITH_QUIRKS,
+    implied_style,
+)
+from filterd.message.limits import Budget
+from filterd.message.looks import GONE, PLAIN, UNKNOWN, Look, look_of
+from filterd.message.memo import remembered
+from filterd.message.sheet import Sheet
+from filterd.message.tags import BLOCKS
 
-_FORMATTING = frozenset("a b big code em font i nobr s small strike strong tt u".split())
-_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
-_SECTIONS = ("table", "tbody", "thead", "tfoot")
-_TABLE_FRAME = frozenset({*_SECTIONS, "tr"})
-_PARENTS = dict.fromkeys(TABLE_PARTS, ("table",)) | {
-    "tr": _SECTIONS,
-    "td": (*_SECTIONS, "tr"),
-    "th": (*_SECTIONS, "tr"),
-}
-# A start tag ends an open one of these, unless one of those stands between.
-_ENDS = {
-    "li": (("li",), ("ul", "ol", "table")),
-    "dd": (("dd", "dt"), ("dl", "table")),
-    "dt": (("dd", "dt"), ("dl", "table")),
-    "option": (("option",), ("table",)),
-    "button": (("button",), ("table",)),
-}
-_MOST_MENDED = 8
+# What working out one look costs, in characters of style.
+_LOOK_COST = 40
+
+Position = tuple[int, int]
+
+_read_inline = remembered(1_000_000)(read_style)
 
 
-class Element(Struct, gc=False):
-    """What stands in a table but in no cell is shown in front of it, and so has `text_look`."""
+class Place(Struct, frozen=True, gc=False):
+    """`block` and `link` are the innermost ones around the element, or itself.
 
-    tag: str
-    written: str
+    A link is known by where it was written, since one left open is copied into each later block.
+    """
+
     look: Look
-    text_look: Look
+    block: Element | None = None
+    link: Position | None = None
 
 
-class OpenElements:
-    """`places` has the depths at which each tag is open. `looks` is by start tag and parent."""
+_PAST_THE_LIMIT, _NOWHERE = Place(UNKNOWN), Place(Look(GONE, GONE))
 
-    def __init__(self, looks: Mapping[tuple[str, Look], Look]) -> None:
-        self.top = Element("", "", PLAIN, PLAIN)
-        self.places: defaultdict[str, list[int]] = defaultdict(list)
-        self._stack = [self.top]
-        self._looks = looks
 
-    def push(self, tag: str, written: str) -> None:
-        top, stack = self.top, self._stack
-        look = self._looks[written, top.look if tag in TABLE_PARTS else top.text_look]
-        self.top = top = Element(tag, written, look, top.text_look if tag in _TABLE_FRAME else look)
-        self.places[tag].append(len(stack))
-        stack.append(top)
+class Places(dict[Node | None, Place]):
+    def __init__(
+        self, root: Document, sheet: Sheet | None, budget: Budget, has_quirks: bool
+    ) -> None:
+        self[root] = Place(PLAIN)
+        for template in root.iter_elements("template"):
+            self.update(dict.fromkeys([template, *template], _NOWHERE))
+        self._marked = set(root.select(STYLING_ATTRIBUTES))
+        self._sheet, self._budget, self._has_quirks = sheet, budget, has_quirks
 
-    def pop(self) -> None:
-        self.places[self._stack.pop().tag].pop()
-        self.top = self._stack[-1]
-
-    def start_block(self, tag: str, written: str) -> bool:
-        """Open it, once what it ends has ended. A table's parts mean nothing outside one."""
-        if tag in TABLE_PARTS:
-            if self.top.tag not in _PARENTS[tag]:
-                if not (parent := self.innermost(*_PARENTS[tag])):
-                    return False
-                self.close_from(parent + 1)
-        else:
-            if tag in _ENDS:
-                ended, shields = _ENDS[tag]
-                if (place := self.innermost(*ended)) > self.innermost(*shields):
-                    self._close_block(place)
-            elif tag == "table" and self.top.tag in _TABLE_FRAME:
-                self.end("table")
-            elif tag in _HEADINGS and self.top.tag in _HEADINGS:
-                self.pop()
-            if self.places["p"]:
-                self.end("p")
-        self.push(tag, written)
-        return True
-
-    def end(self, tag: str) -> None:
-        """An end tag that need not match the innermost element."""
-        if not self.places[tag] and tag not in _HEADINGS:
-            return
-        place = self.innermost(*_HEADINGS) if tag in _HEADINGS else self.innermost(tag)
-        if not place or (place < self.innermost("table") and tag != "template"):
-            return
-        if tag in TABLE_PARTS or tag in ("table", "template", "svg", "math"):
-            self.close_from(place)
-        elif (
-            tag in BLOCKS
-            or len(self._stack) - place > _MOST_MENDED
-            or BLOCKS.isdisjoint([element.tag for element in self._stack[place:]])
-        ):
-            self._close_block(place)
-        elif tag in _FORMATTING:
-            # The blocks inside it stay open, and lose its style.
-            self._close_around(place, self._stack[place + 1 :])
-
-    def innermost(self, *tags: str) -> int:
-        """The depth of the innermost open element with one of these tags, or 0."""
-        depth = 0
-        for tag in tags:
-            if (places := self.places[tag]) and places[-1] > depth:
-                depth = places[-1]
-        return depth
-
-    def close_from(self, place: int) -> None:
-        while len(self._stack) > place:
-            self.pop()
-
-    def _close_block(self, place: int) -> None:
-        """Formatting that was left open inside goes on after it."""
-        inside = self._stack[max(place + 1, len(self._stack) - _MOST_MENDED // 2) :]
-        styled = [
-            one for one in inside if one.tag in _FORMATTING and len(one.written) > len(one.tag)
-        ]
-        self._close_around(place, styled)
-
-    def _close_around(self, place: int, kept: list[Element]) -> None:
-        self.close_from(place)
-        for element in kept:
-            self.push(element.tag, element.written)
+    def __missing__(self, element: Element) -> Place:
+        """This loop is most of what HTML costs."""
+        budget, sheet, marked = self._budget, self._sheet, self._marked
+        if budget.elements <= 0:
+            return _PAST_THE_LIMIT
+        unknown = [element]
+        while (parent := unknown[-1].parent) not in self:
+            unknown.append(parent)  # type: ignore[arg-type]  # All but elements are known.
+        budget.elements -= len(unknown)
+        place = self[parent]
+        look, block, link = place.look, place.block, place.link
+        while unknown:
+            element = unknown.pop()
+            tag = element.tag
+            if look.removal == GONE:
+                pass
+            elif budget.style <= 0:
+                look = UNKNOWN
+            else:
+                style = implied_style(element) if tag in STYLED_TAGS or element in marked else ""
+                if sheet is not None:
+                    style += sheet[tag, element.attr("class"), element.attr("id")]
+                if inline := element.attr("style"):
+                    budget.style -= len(inline)
+                    style += _read_inline(inline)
+                if tag == "table" and self._has_quirks:
+                    style = TABLE_WITH_QUIRKS + style
+                if style or look.is_inline:
+                    budget.style -= len(style) + _LOOK_COST
+                    look = look_of(tag, style, look)
+            if tag in BLOCKS:
+                if not look.is_inline:
+                    block = element
+            elif tag == "a":
+                link = element.position
+            place = self[element] = Place(look, block, link)
+        return place

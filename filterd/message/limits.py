@@ -1,5 +1,7 @@
 """How much of a message is read. Past a limit, what was read is scored and all is relayed."""
 
+from msgspec import Struct
+
 MAX_SCANNED_BYTES = 2 * 1024 * 1024
 MAX_HEADER_BYTES = 256 * 1024
 MAX_FIELD_BYTES = 4096
@@ -9,3 +11,12 @@ MAX_HTML_TAGS = 50_000
 MAX_STYLE_CHARACTERS = 512 * 1024
 MAX_TEXT_CHARACTERS = 32 * 1024
 MAX_LINKS = 200
+
+
+class Budget(Struct):
+    """What is left for all the HTML of one message. Past it, text counts as seen."""
+
+    links: int = MAX_LINKS
+    tags: int = MAX_HTML_TAGS
+    elements: int = MAX_HTML_TAGS
+    style: int = MAX_STYLE_CHARACTERS

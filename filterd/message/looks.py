@@ -8,10 +8,8 @@ from msgspec.structs import astuple
 
 from filterd.message import colours
 from filterd.message.colours import Colour, is_lost_on, painted, read_colour
-from filterd.message.css import UNSURE, Declarations, declarations, declare, read_style
-from filterd.message.memo import remembered
-from filterd.message.sheet import Sheet
-from filterd.message.tags import BLOCKS, TABLE_PARTS, read_tag
+from filterd.message.css import Declarations, declarations
+from filterd.message.tags import BLOCKS, TABLE_PARTS
 
 # DISPUTED text is shown by some clients. BLANK text leaves a gap, and GONE text none.
 SEEN, DISPUTED, BLANK, GONE = range(4)
@@ -24,7 +22,7 @@ _LENGTH = re.compile(r"([+-]?(?:\d{1,9}(?:\.\d*)?|\.\d+))([a-z]*|%)")
 _PIXELS = {"": 1, "px": 1, "pt": 4 / 3, "pc": 16, "in": 96, "cm": 38, "mm": 3.8, "rem": 16}
 _PIXELS |= {"vw": 10, "vh": 10}
 _SHARES = {"em": 1, "%": 0.01, "ex": 0.5, "ch": 0.5}
-_BODY_INK = "body"
+BODY_INK = "body"
 _INHERITED = frozenset({"inherit", "unset", "currentcolor"})
 _NOTHING_LEFT = re.compile(
     r"rect\((?:[01](?:px)?[ ,]*+){4}\)|inset\((?:[5-9]\d|100)%\)|circle\(0(?:px|%)?\)"
@@ -34,12 +32,7 @@ _OFFSETS = {"left": 1, "top": 1, "right": -1, "bottom": -1}
 _MARGINS = {"margin-left": 1, "margin-top": 1, "text-indent": 1}
 _BOX_PROPERTIES = frozenset({"overflow", "clip", "clip-path", "transform", "mso-hide"})
 _MOVING_PROPERTIES = frozenset({"position", *_MARGINS})
-_NEVER_SHOWN = frozenset("datalist desc dialog rp script style template title".split())
-_PAINTED_TAGS = TABLE_PARTS | {"table", "body", "marquee"}
-_OWN_COLOURS = frozenset({"button", "select", "textarea", "mark"})
-_OWN_STYLE = "".join(declare(name, UNSURE) for name in ("font-size", "color", "background-color"))
-# Without a doctype, a table inherits neither.
-_TABLE_WITH_QUIRKS = declare("font-size", UNSURE) + declare("color", _BODY_INK)
+PAINTED_TAGS = TABLE_PARTS | {"table", "body", "marquee"}
 _LONGEST_REMEMBERED = 500
 
 
@@ -63,60 +56,8 @@ PLAIN = Look()
 UNKNOWN = Look(ink=None, ground=None, body_ink=None)
 
 
-def look_of(written: str, parent: Look, sheet: Sheet, has_quirks: bool) -> Look:
-    """The look of an element, from its start tag as it was written."""
-    tag, names, style, inline = _read_element(written)
-    if sheet.names:
-        style += sheet.style_of(names)
-    style += inline
-    if tag == "table" and has_quirks:
-        style = _TABLE_WITH_QUIRKS + style
-    if not style and not parent.is_inline:
-        return parent
+def look_of(tag: str, style: str, parent: Look) -> Look:
     return (_remembered if len(style) < _LONGEST_REMEMBERED else _styled)(tag, style, parent)
-
-
-@remembered(1_000_000)
-def _read_element(written: str) -> tuple[str, str, str, str]:
-    """Its tag, the names that a rule can select it by, its implied style and its inline one."""
-    tag, attributes = read_tag(written)
-    names = f"* {tag}"
-    if "class" in attributes:
-        names = " .".join([names, *attributes["class"].split()])
-    if "id" in attributes:
-        names += " #" + attributes["id"].replace(" ", "?")
-    inline = read_style(attributes["style"]) if "style" in attributes else ""
-    return tag, names, _implied_style(tag, attributes), inline
-
-
-def _implied_style(tag: str, attributes: dict[str, str]) -> str:
-    style = ""
-    if "hidden" in attributes or (tag in _NEVER_SHOWN and "open" not in attributes):
-        style += declare("display", "none")
-    if tag == "font":
-        if "color" in attributes:
-            style += declare("color", attributes["color"])
-        if "size" in attributes:
-            style += declare("font-size", "medium")
-    elif tag == "a":
-        if "href" in attributes:
-            style += declare("color", "#00e")
-    elif tag in _PAINTED_TAGS:
-        if attributes.get("bgcolor"):
-            style += declare("background-color", attributes["bgcolor"])
-        if attributes.get("background"):
-            style += declare("background-image", UNSURE)
-        if tag == "body" and "text" in attributes:
-            style += declare("color", attributes["text"])
-    elif tag in _OWN_COLOURS:
-        style += _OWN_STYLE
-    elif tag == "noscript":
-        # Mail clients run no scripts and so show it, but webmail may strip it.
-        style += declare("mso-hide", "all")
-    elif tag == "bdo":
-        style += declare("unicode-bidi", "bidi-override")
-        style += declare("direction", attributes.get("dir", ""))
-    return style
 
 
 def _styled(tag: str, joined: str, parent: Look) -> Look:
@@ -124,7 +65,7 @@ def _styled(tag: str, joined: str, parent: Look) -> Look:
     removal, is_invisible, opacity, pixels, shift, ink, ground, body_ink, is_reversed = inherited
     style = declarations(joined)
     display = style.get("display")
-    if display == "none" or tag == "template":
+    if display == "none":
         removal = GONE
     elif not _BOX_PROPERTIES.isdisjoint(style):
         removal = max(removal, _box_removal(tag, style))
@@ -138,7 +79,7 @@ def _styled(tag: str, joined: str, parent: Look) -> Look:
     if not _MOVING_PROPERTIES.isdisjoint(style):
         shift += _shift(style)
     if (value := style.get("color")) and value not in _INHERITED:
-        ink = body_ink if value == _BODY_INK else read_colour(value)
+        ink = body_ink if value == BODY_INK else read_colour(value)
         if tag in ("html", "body"):
             body_ink = ink
     if (value := style.get("background-color")) and value != "inherit":
@@ -168,7 +109,7 @@ def _box_removal(tag: str, style: Declarations) -> int:
     if _NOTHING_LEFT.fullmatch(style.get("clip", "")):
         return GONE if is_taken_out else DISPUTED
     if style.get("overflow") in ("hidden", "clip", "auto", "scroll") and _has_no_room(style):
-        is_box = tag in BLOCKS and tag not in _PAINTED_TAGS
+        is_box = tag in BLOCKS and tag not in PAINTED_TAGS
         is_box = "block" in style["display"] if "display" in style else is_box
         return GONE if is_box or is_taken_out else DISPUTED
     return DISPUTED if style.get("mso-hide") == "all" else SEEN

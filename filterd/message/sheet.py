@@ -1,18 +1,18 @@
 """Which of a page's style sheet rules apply to an element."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 
 from msgspec import Struct
+from turbohtml import Document
 
 from filterd.message.css import STRING, cascade, plain, read_style, revealing
-from filterd.message.limits import MAX_STYLE_CHARACTERS
+from filterd.message.limits import Budget
 from filterd.message.memo import remembered
 
 _Rank = tuple[int, int, int]
 
-_RULE_COST = 20
+_RULE_COST, _SHEET_COST = 20, 4
 _BLOCK = re.compile(rf"""((?:[^{{}}"']++|{STRING})*+)([{{}}]|\Z)""")
 _EVERY_SCREEN = re.compile(
     r"(?:(?:only )?(?:screen|all)(?: and |$|,.*))?"
@@ -33,70 +33,94 @@ class _Selector(Struct, frozen=True, gc=False):
     lower: tuple[str, ...]
 
 
-class _Rule(Struct, frozen=True, gc=False):
+class _Rule(Struct, frozen=True, gc=False, order=True):
+    rank: _Rank
+    order: int
     selector: _Selector
     body: str
     is_sure: bool
 
 
-class Sheet:
-    """A page's rules. One that may or may not apply can reveal text, but never hide it.
+# Rules by the first name that they ask for, in lower case. Every such name is a key.
+_Index = dict[str, list[_Rule]]
 
-    `names` are those that any rule asks for, in lower case. `work` is what matching has cost, in
-    characters of style.
+
+class Sheet(dict[tuple[str, str | None, str | None], str]):
+    """The style that a page's rules give to an element, by its tag, class and id.
+
+    A rule that may or may not apply can reveal text, but never hide it.
     """
 
-    def __init__(self) -> None:
-        self.names: set[str] = set()
-        self.work = 0
-        self._rules: defaultdict[str, list[tuple[_Rank, int, _Rule, bool]]] = defaultdict(list)
-        self._count = 0
-        self._styles: dict[tuple[str, ...], str] = {(): ""}
+    def __init__(self, index: _Index, budget: Budget) -> None:
+        self._index, self._budget = index, budget
 
-    def add(self, text: str, is_sure: bool) -> None:
-        for rule in _rules(text):
-            self._count += 1
-            selector = rule.selector
-            self._rules[selector.lower[0]].append((selector.rank, self._count, rule, is_sure))
-            self.names.update(selector.lower)
-
-    def style_of(self, names: str) -> str:
-        """What applies to an element, given its "*", tag, ".class" and "#id" names, spaced."""
-        asked = tuple([name for name in names.split(" ") if name.lower() in self.names])
-        if (style := self._styles.get(asked)) is None:
-            style = self._styles[asked] = self._match(asked)
-        self.work += len(style)
+    def __missing__(self, key: tuple[str, str | None, str | None]) -> str:
+        tag, classes, identifier = key
+        names = f"* {tag}"
+        if classes:
+            names = " .".join([names, *classes.split()])
+        if identifier:
+            names += " #" + identifier.replace(" ", "?")
+        self._budget.style -= len(names)
+        lower = set(names.lower().split(" "))
+        rules = [rule for name in self._index.keys() & lower for rule in self._index[name]]
+        style = self[key] = (
+            self._match(sorted(rules), set(names.split(" ")), lower) if rules else ""
+        )
         return style
 
-    def _match(self, names: tuple[str, ...]) -> str:
-        exact, lower = set(names), set(map(str.lower, names))
-        rules = [rule for name in lower for rule in self._rules[name]]
-        styles = []
-        for _rank, _order, rule, is_sure in sorted(rules):
+    def _match(self, rules: list[_Rule], exact: set[str], lower: set[str]) -> str:
+        styles, budget = [], self._budget
+        for rule in rules:
             selector = rule.selector
-            self.work += len(rule.body) + len(selector.names) + _RULE_COST
-            if self.work > MAX_STYLE_CHARACTERS:
+            budget.style -= len(rule.body) + len(selector.names) + _RULE_COST
+            if budget.style <= 0:
                 return ""
             if lower.issuperset(selector.lower):
                 # Whether letter case counts depends on the client.
-                is_sure = is_sure and rule.is_sure and exact.issuperset(selector.names)
-                styles.append(_read_body(rule.body)[is_sure])
+                is_sure = rule.is_sure and exact.issuperset(selector.names)
+                styles.append((_read_body if is_sure else _read_unsure_body)(rule.body))
         return cascade(styles)
 
 
-def is_for_every_screen(media: str) -> bool:
+def read_sheet(root: Document, budget: Budget) -> Sheet | None:
+    texts = []
+    # Clients differ on whether a sheet inside a template applies.
+    has_template = any(root.iter_elements("template"))
+    for element in root.iter_elements("style"):
+        text = element.text
+        budget.style -= _SHEET_COST * len(text) + _RULE_COST
+        if budget.style <= 0:
+            break
+        is_sure = (
+            not has_template
+            and _is_for_every_screen(element.attr("media") or "")
+            and (element.attr("type") or "").lower() in ("", "text/css")
+        )
+        texts.append(f"{is_sure:d}{text}")
+    index = _index("\0".join(texts)) if texts else None
+    return Sheet(index, budget) if index else None
+
+
+@remembered(10_000)
+def _is_for_every_screen(media: str) -> bool:
     return _EVERY_SCREEN.fullmatch(" ".join(media.lower().split())) is not None
 
 
-@remembered(150_000)
-def _rules(text: str) -> list[_Rule]:
-    rules = []
-    for listed, body, always in _blocks(plain(text)):
-        selectors, are_simple = _selectors(listed)
-        # One selector that a client does not know makes it drop the whole rule.
-        for selector in selectors:
-            rules.append(_Rule(selector, body, always and are_simple))
-    return rules
+@remembered(300_000)
+def _index(texts: str) -> _Index:
+    index: _Index = {}
+    order = 0
+    for text in texts.split("\0"):
+        for listed, body, always in _blocks(plain(text[1:])):
+            selectors, are_simple = _selectors(listed)
+            # One selector that a client does not know makes it drop the whole rule.
+            is_sure = always and are_simple and text[0] == "1"
+            for selector in selectors:
+                order += 1
+                rule = _Rule(selector.rank, order, selector, body, is_sure)
+                index.setdefault(selector.lower[0], []).append(rule)
+    return index
 
 
 @remembered(100_000)
@@ -126,7 +150,7 @@ def _blocks(text: str) -> Iterator[tuple[str, str, bool]]:
             is_nested = bool(openings) and not openings[-1].startswith("@")
             is_met = opening[:1] != "@" or (
                 opening.lower().startswith("@media")
-                and is_for_every_screen(opening[len("@media") :])
+                and _is_for_every_screen(opening[len("@media") :])
             )
             openings.append(opening)
             conditions.append(conditions[-1] and is_met and not is_nested)
@@ -143,8 +167,9 @@ def _subject(selector: str) -> re.Match[str] | None:
     return _SIMPLE_SELECTOR.fullmatch(_COMBINATOR.split(_QUALIFIER.sub("", selector))[-1])
 
 
-@remembered(300_000)
-def _read_body(body: str) -> tuple[str, str]:
-    """Its style if it may apply, and if it does."""
-    style = read_style(body)
-    return revealing(style), style
+_read_body = remembered(300_000)(read_style)
+
+
+@remembered(100_000)
+def _read_unsure_body(body: str) -> str:
+    return revealing(read_style(body))

@@ -1,13 +1,12 @@
 """Text on its way into a Message: folded, with single spaces, and within its limit."""
 
 import re
-from collections.abc import Callable
 
 from filterd.message.folding import unmask
 
 _BLOCK_CHARACTERS = 32 * 1024
-# Not inside a word or a character reference, nor between a letter and its mark.
-_CUT = re.compile(r"[\s&]|(?<=;)\w|\Z")
+# Not inside a word, nor between a letter and its mark.
+_CUT = re.compile(r"\s|\Z")
 _LONGEST_WORD = 64
 # Two spaces are spelt out, so that the search does not stop at every single one.
 _RUN_OF_SPACES = re.compile(b"   *")
@@ -15,7 +14,7 @@ _SPACES = bytes.maketrans(b"\t\n\v\f\r", b"     ")
 _CONTROLS = bytes([*range(9), *range(14, 32), 127])
 
 
-def readable(text: str, limit: int, decode: Callable[[str], str] = str) -> tuple[str, int]:
+def readable(text: str, limit: int) -> tuple[str, int]:
     """Also count the disguises. Work stops at the limit, and what nobody sees does not fill it."""
     shown = ""
     start = disguises = 0
@@ -23,7 +22,7 @@ def readable(text: str, limit: int, decode: Callable[[str], str] = str) -> tuple
         end = start + _BLOCK_CHARACTERS
         if end < len(text) and (cut := _CUT.search(text, end, end + _LONGEST_WORD)):
             end = cut.start()
-        folded, found = unmask(decode(text[start:end]))
+        folded, found = unmask(text[start:end])
         # The last character so far may be a space, which one that follows must join.
         shown = (shown[:-1] + _single_spaced(shown[-1:] + folded)).lstrip()
         start, disguises = end, disguises + found

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from filterd.message.html import Budget, Link, read_html
+from filterd.message.html import Link, read_html
+from filterd.message.limits import Budget
 from filterd.message.reader import read_message
-from filterd.message.tags import unescape
 
 # Enough that the message does not count as one that shows next to nothing.
 OPENING = "Everyone sees these words. " * 4
@@ -190,7 +190,7 @@ def read(markup):
 
 def unread(markup):
     page = read_html(markup, Budget())
-    return " ".join(unescape(f"{page.disputed} {page.swallowed} {page.hidden}").split())
+    return " ".join(f"{page.disputed} {page.swallowed} {page.hidden}".split())
 
 
 @pytest.mark.parametrize("markup", HIDDEN)
