@@ -12,7 +12,7 @@ from filterd.protocols.filtering import Filtered, Job
 
 MAX_BATCH_MESSAGES = 8
 # A larger message goes alone.
-MAX_BATCH_BYTES = 128 * 1024
+MAX_BATCH_BYTES = 512 * 1024
 # In each turn of the event loop, other clients can come a step nearer to the end of their messages.
 # The last batch's size says how many are likely to.
 _TURNS_A_MESSAGE = 6

@@ -9,7 +9,7 @@ from pathlib import Path
 import filterd
 
 # They have a say in what a message's text is.
-_LIBRARIES = "webcolors", "webencodings", "confusable_homoglyphs"
+_LIBRARIES = "turbohtml", "webcolors", "webencodings", "confusable_homoglyphs"
 
 
 @cache

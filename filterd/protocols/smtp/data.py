@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator
 from io import BytesIO
 
+from stringzilla import find
+
 from filterd.message.lines import first_empty_line, with_crlf
 
 BLOCK_BYTES = 256 * 1024
@@ -32,8 +34,8 @@ class DataReader:
     def feed(self, block: bytes | bytearray) -> bytes | None:
         """Once the message has ended, return what followed it."""
         data = self._undecided + block
-        first_dot = _first_dot_line(data)
-        if first_dot and (end := data.find(_END, max(first_dot - 2, 0))) >= 0:
+        first_dot = find(data, b"\n.") + 1
+        if first_dot and (end := find(data, _END, max(first_dot - 2, 0))) >= 0:
             self._keep(data[: end + 2], has_dots=first_dot < end + 2)
             return data[end + len(_END) :]
         self._undecided = next(filter(data.endswith, _STARTS_OF_END), b"")
@@ -52,8 +54,7 @@ class DataReader:
         if self.is_dropped:
             return
         # With bare CR and LF made CRLF, no later server can see another end in the message.
-        has_bare_ends = unstuffed.replace(b"\r", b"").replace(b"\n", b"\r\n") != unstuffed
-        lines = with_crlf(unstuffed) if has_bare_ends else unstuffed
+        lines = with_crlf(unstuffed)
         if self.is_oversize or not self._hold(len(lines)):
             self.is_dropped, self._message = True, BytesIO()
         else:
@@ -68,7 +69,7 @@ def encode_data(message: bytes, edit: Callable[[bytes], bytes] = bytes) -> Itera
     end = BLOCK_BYTES if len(message) <= BLOCK_BYTES else first_empty_line(message) + BLOCK_BYTES
     block, is_line_start = edit(message[:end]), True
     while True:
-        stuffed = block.replace(b"\n.", b"\n..") if b"." in block else block
+        stuffed = block.replace(b"\n.", b"\n..") if find(block, b"\n.") >= 0 else block
         if is_line_start and block.startswith(b"."):
             stuffed = b"." + stuffed
         if end >= len(message):
@@ -77,9 +78,3 @@ def encode_data(message: bytes, edit: Callable[[bytes], bytes] = bytes) -> Itera
         block, is_line_start = message[end : end + BLOCK_BYTES], block.endswith(b"\n")
         end += BLOCK_BYTES
     yield stuffed + b".\r\n"
-
-
-def _first_dot_line(data: bytes) -> int:
-    """Where a dot first follows an LF, or 0. A lone dot is found far faster: base64 has none."""
-    dot = data.find(b".", 1)
-    return data.find(b"\n.", dot - 1) + 1 if dot > 0 else 0
