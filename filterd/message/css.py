@@ -80,10 +80,10 @@ def declarations(style: str) -> Declarations:
 
 def _pairs(style: str) -> Iterator[tuple[str, str]]:
     pieces = iter(style.split(";"))
-    return zip(pieces, pieces, strict=False)
+    return zip(pieces, pieces)  # noqa: B905  # The keyword would cost more than the pairs.
 
 
-@remembered(500_000)
+@remembered(1_000_000)
 def _read_declaration(written: str) -> str:
     name, _, value = written.lower().partition(":")
     name = name.strip(_SPACE)

@@ -99,7 +99,7 @@ def _styled(tag: str, joined: str, parent: Look) -> Look:
     return Look(sight, *passed_on, is_inline=display == "inline")
 
 
-_remembered = lru_cache(2048)(_styled)
+_remembered = lru_cache(8192)(_styled)
 
 
 def _box_removal(tag: str, style: Declarations) -> int:
@@ -136,6 +136,7 @@ def _shift(style: Declarations) -> float:
     )
 
 
+@lru_cache(1024)
 def _length(value: str, relative_to: float, unknown: float) -> float:
     found = _LENGTH.fullmatch(value)
     if not found:

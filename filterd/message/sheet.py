@@ -107,7 +107,7 @@ def _is_for_every_screen(media: str) -> bool:
     return _EVERY_SCREEN.fullmatch(" ".join(media.lower().split())) is not None
 
 
-@remembered(300_000)
+@remembered(2_000_000, entries_in=lambda index: sum(map(len, index.values())))
 def _index(texts: str) -> _Index:
     index: _Index = {}
     order = 0
@@ -123,7 +123,7 @@ def _index(texts: str) -> _Index:
     return index
 
 
-@remembered(100_000)
+@remembered(700_000, entries_in=lambda found: len(found[0]))
 def _selectors(listed: str) -> tuple[list[_Selector], bool]:
     selectors, are_simple = [], True
     for written in map(str.strip, dict.fromkeys(listed.split(","))):
@@ -167,9 +167,9 @@ def _subject(selector: str) -> re.Match[str] | None:
     return _SIMPLE_SELECTOR.fullmatch(_COMBINATOR.split(_QUALIFIER.sub("", selector))[-1])
 
 
-_read_body = remembered(300_000)(read_style)
+_read_body = remembered(500_000)(read_style)
 
 
-@remembered(100_000)
+@remembered(300_000)
 def _read_unsure_body(body: str) -> str:
     return revealing(read_style(body))

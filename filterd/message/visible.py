@@ -2,6 +2,8 @@
 
 import re
 
+from stringzilla import translate
+
 from filterd.message.folding import unmask
 
 _BLOCK_CHARACTERS = 32 * 1024
@@ -10,8 +12,8 @@ _CUT = re.compile(r"\s|\Z")
 _LONGEST_WORD = 64
 # Two spaces are spelt out, so that the search does not stop at every single one.
 _RUN_OF_SPACES = re.compile(b"   *")
-_SPACES = bytes.maketrans(b"\t\n\v\f\r", b"     ")
 _CONTROLS = bytes([*range(9), *range(14, 32), 127])
+_SPACES_AND_NULS = bytes.maketrans(b"\t\n\v\f\r" + _CONTROLS, b" " * 5 + bytes(len(_CONTROLS)))
 
 
 def readable(text: str, limit: int) -> tuple[str, int]:
@@ -31,4 +33,5 @@ def readable(text: str, limit: int) -> tuple[str, int]:
 
 def _single_spaced(text: str) -> str:
     """Splitting into words would take twice as long."""
-    return _RUN_OF_SPACES.sub(b" ", text.encode().translate(_SPACES, _CONTROLS)).decode()
+    spaced: bytes = translate(text.encode(), _SPACES_AND_NULS).replace(b"\0", b"")
+    return _RUN_OF_SPACES.sub(b" ", spaced).decode()

@@ -9,6 +9,7 @@ from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
+from stringzilla import translate
 
 Hashes = NDArray[np.uint64]
 
@@ -31,9 +32,9 @@ def hash_tokens(data: bytes) -> tuple[Hashes, NDArray[np.intp]]:
     """The hash and the start of each run of letters and digits, and of each run of punctuation."""
     data = b" " + data
     powers, inverse_powers = _powers(len(data) // _POWERS_STEP + 1)
-    kinds = np.frombuffer(data.translate(_KINDS), np.uint8)
+    kinds = np.frombuffer(translate(data, _KINDS), np.uint8)
     starts = np.logical_and(kinds[1:] != kinds[:-1], kinds[1:]).nonzero()[0]
-    values = np.frombuffer(data.translate(_SPACES_AS_ZERO), np.uint8, offset=1).astype(np.uint64)
+    values = np.frombuffer(translate(data, _SPACES_AS_ZERO), np.uint8, offset=1).astype(np.uint64)
     values *= powers[: len(values)]
     sums = np.add.reduceat(values, starts)
     # Dividing out the first byte's power makes a token's hash the same wherever it stands.
