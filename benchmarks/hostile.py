@@ -22,6 +22,8 @@ _MULTIPART = b"Content-Type: multipart/mixed; boundary=b\n\n"
 _BASE64 = b"Content-Transfer-Encoding: base64\n\n"
 _LEVEL = b"Content-Type: multipart/mixed; boundary=b%d\n\n--b%d\n"
 _NESTED = b"".join(_LEVEL % (level, level) for level in range(30))
+_OPEN_FORMATTING = b"".join(b"<b id=%d>" % number for number in range(500))
+_MANY_ATTRIBUTES = b" ".join(b"a%d" % number for number in range(100_000))
 _PDF = _MULTIPART + b"--b\n\nHello\n--b\nContent-Type: application/pdf\n" + _BASE64
 
 # An opening, and what is repeated after it. Each %d in that becomes a running number.
@@ -43,6 +45,14 @@ SHAPES: dict[str, tuple[bytes, bytes]] = {
     "links": (_HTML, b'<a href="http://a.example/">a</a>'),
     "styled tags": (_HTML, b'<p style="color:#fff;margin-left:%dpx">a'),
     "misnested tags": (_HTML + b"<b hidden>" * 9000, b"<i id=a><p>a</i><li></b>"),
+    "formatting left open": (_HTML + b"<p>" + _OPEN_FORMATTING, b"<p>a"),
+    "long attributes left open": (
+        _HTML
+        + b"<style>a{top:0}</style><p><a class=%s href=%s>" % (b"a" * 400_000, b"a" * 400_000),
+        b"<p>a",
+    ),
+    "many attributes left open": (_HTML + b"<p><b %s>" % _MANY_ATTRIBUTES, b"<p>a"),
+    "sheets in sheets": (_HTML + b"<svg>" + b"<style>" * 500, b"a"),
     "attributes": (_HTML + b"<p hidden ", b"a=b "),
     "link attributes": (_HTML + b"a<a ", b"a "),
     "declarations": (_HTML, b'<p style="color:#fff;top:%d;' + b"top:1;" * 99 + b'">a'),

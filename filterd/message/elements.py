@@ -10,7 +10,7 @@ from filterd.message.implied import (
     TABLE_WITH_QUIRKS,
     implied_style,
 )
-from filterd.message.limits import Budget
+from filterd.message.limits import MAX_HTML_DEPTH, Budget
 from filterd.message.looks import GONE, PLAIN, UNKNOWN, Look, look_of
 from filterd.message.memo import remembered
 from filterd.message.sheet import Sheet
@@ -18,19 +18,20 @@ from filterd.message.tags import BLOCKS
 
 # What working out one look costs, in characters of style.
 _LOOK_COST = 40
+# One of these that is left open is copied into each later block, however long its attributes.
+_FORMATTING = frozenset("a b big code em font i nobr s small strike strong tt u".split())
 
+# Where a tag was written. Its copies have the same.
 Position = tuple[int, int]
 
 _read_inline = remembered(1_000_000)(read_style)
 
 
 class Place(Struct, frozen=True, gc=False):
-    """`block` and `link` are the innermost ones around the element, or itself.
-
-    A link is known by where it was written, since one left open is copied into each later block.
-    """
+    """`block` and `link` are the innermost ones around the element, or itself."""
 
     look: Look
+    depth: int = 0
     block: Element | None = None
     link: Position | None = None
 
@@ -45,12 +46,13 @@ class Places(dict[Node | None, Place]):
         self[root] = Place(PLAIN)
         for template in root.iter_elements("template"):
             self.update(dict.fromkeys([template, *template], _NOWHERE))
+        self._formats: dict[Position, str] = {}
         self._marked = set(root.select(STYLING_ATTRIBUTES))
         self._sheet, self._budget, self._has_quirks = sheet, budget, has_quirks
 
     def __missing__(self, element: Element) -> Place:
         """This loop is most of what HTML costs."""
-        budget, sheet, marked = self._budget, self._sheet, self._marked
+        budget = self._budget
         if budget.elements <= 0:
             return _PAST_THE_LIMIT
         unknown = [element]
@@ -58,30 +60,38 @@ class Places(dict[Node | None, Place]):
             unknown.append(parent)  # type: ignore[arg-type]  # All but elements are known.
         budget.elements -= len(unknown)
         place = self[parent]
-        look, block, link = place.look, place.block, place.link
+        look, depth, block, link = place.look, place.depth, place.block, place.link
         while unknown:
             element = unknown.pop()
             tag = element.tag
+            depth += 1
+            position = element.position if tag in _FORMATTING else None
             if look.removal == GONE:
                 pass
-            elif budget.style <= 0:
+            elif budget.style <= 0 or depth > MAX_HTML_DEPTH:
                 look = UNKNOWN
             else:
-                style = implied_style(element) if tag in STYLED_TAGS or element in marked else ""
-                if sheet is not None:
-                    style += sheet[tag, element.attr("class"), element.attr("id")]
-                if inline := element.attr("style"):
-                    budget.style -= len(inline)
-                    style += _read_inline(inline)
-                if tag == "table" and self._has_quirks:
-                    style = TABLE_WITH_QUIRKS + style
+                if not position or (style := self._formats.get(position)) is None:
+                    style = self._style_of(element, tag)
+                    if position:
+                        self._formats[position] = style
                 if style or look.is_inline:
                     budget.style -= len(style) + _LOOK_COST
                     look = look_of(tag, style, look)
-            if tag in BLOCKS:
-                if not look.is_inline:
-                    block = element
-            elif tag == "a":
-                link = element.position
-            place = self[element] = Place(look, block, link)
+            if tag == "a":
+                link = position
+            elif tag in BLOCKS and not look.is_inline:
+                block = element
+            place = self[element] = Place(look, depth, block, link)
         return place
+
+    def _style_of(self, element: Element, tag: str) -> str:
+        style = TABLE_WITH_QUIRKS if tag == "table" and self._has_quirks else ""
+        if tag in STYLED_TAGS or element in self._marked:
+            style += implied_style(element)
+        if self._sheet is not None:
+            style += self._sheet[tag, element.attr("class"), element.attr("id")]
+        if inline := element.attr("style"):
+            self._budget.style -= len(inline)
+            style += _read_inline(inline) if self._budget.style > 0 else ""
+        return style

@@ -53,7 +53,7 @@ def read_html(markup: str, budget: Budget) -> Page:
     if rest or swallowed:
         links = chain(links, (Link(target, "") for target in rough_targets(swallowed + rest)))
     return Page(
-        "".join(seen.pieces) + (rest and rough_text(rest)),
+        "".join(seen.pieces) + (rest and f" {rough_text(rest)}"),
         "".join(disputed.pieces),
         swallowed and rough_text(swallowed),
         " ".join(hidden),

@@ -41,7 +41,7 @@ class _Rule(Struct, frozen=True, gc=False, order=True):
     is_sure: bool
 
 
-# Rules by the first name that they ask for, in lower case. Every such name is a key.
+# Rules by the first name that they ask for, in lower case.
 _Index = dict[str, list[_Rule]]
 
 
@@ -98,6 +98,7 @@ def read_sheet(root: Document, budget: Budget) -> Sheet | None:
             and (element.attr("type") or "").lower() in ("", "text/css")
         )
         texts.append(f"{is_sure:d}{text}")
+    # The parser leaves no NUL in a text.
     index = _index("\0".join(texts)) if texts else None
     return Sheet(index, budget) if index else None
 
@@ -109,6 +110,7 @@ def _is_for_every_screen(media: str) -> bool:
 
 @remembered(2_000_000, entries_in=lambda index: sum(map(len, index.values())))
 def _index(texts: str) -> _Index:
+    """Each text comes after a digit that says whether it surely applies."""
     index: _Index = {}
     order = 0
     for text in texts.split("\0"):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from filterd.message.html import Link, read_html
-from filterd.message.limits import Budget
+from filterd.message.limits import MAX_HTML_DEPTH, MAX_HTML_TAGS, Budget
 from filterd.message.reader import read_message
 
 # Enough that the message does not count as one that shows next to nothing.
@@ -180,6 +180,8 @@ SHOWN = [
 <style>a{}</STYLE >word
 <stylex>word
 <script><!--</script>word
+<frameset>word
+<template shadowrootmode=open hidden></template>word
 """.strip().splitlines(),
 ]
 
@@ -217,8 +219,13 @@ def test_text_that_only_seems_hidden_is_read(markup):
         ("<body bgcolor=black text=white>a<font color=black>b</font>", "a"),
         ("<!DOCTYPE html>a<font color=white><table><td>b</table>", "a"),
         ("1 < 2 <3 &c", "1 < 2 <3 &c"),
+        ("vi<b>\u200a</b>a<i>\x1c</i>l", "vial"),
+        ("buy<b> </b>it<p></p>now<img>or<span><br></span>never", "buy it now or never"),
+        ("<table><td>now</td>buy</table>", "buy now"),
+        ("\u202eyub <br> now", "buy now"),
+        ("Hi<div style=mso-hide:all><p>b<b>u</b>y</p><p>now", "Hi buy now"),
     ],
-    ids=range(9),
+    ids=range(14),
 )
 def test_words_are_joined_and_parted_as_on_the_screen(markup, text):
     assert read(markup).text == text
@@ -233,6 +240,9 @@ def test_words_are_joined_and_parted_as_on_the_screen(markup, text):
         ("Hi<div style=mso-hide:all>all of it</div>", "Hi all of it"),
         ("Hi<noscript>all of it</noscript>", "Hi all of it"),
         ("Hi<title><p>all of it", "Hi all of it"),
+        ("Hi<title>all of it&#33;", "Hi all of it!"),
+        ("Hi<title>all of it</title>", "Hi"),
+        ("Hi<div hidden><title>all of it", "Hi"),
     ],
 )
 def test_a_page_that_shows_next_to_nothing_is_doubted(markup, text):
@@ -243,6 +253,30 @@ def test_hidden_text_is_set_aside_and_its_links_are_dropped():
     link = "<a x-href=y title=' href=z' HREF = '/a?b&amp;c&copy=d'>Go</a>"
     markup = f"{link}<p hidden>one &amp; <a href=/e>two</a>"
     assert (unread(markup), read(markup).links) == ("one & two", [Link("/a?b&c&copy=d", "Go")])
+
+
+def test_a_link_left_open_is_one_link():
+    links = read("<p><a href=/a>one<p>two</a><a href=/a>three</a>").links
+    assert links == [Link("/a", "one two"), Link("/a", "three")]
+
+
+@pytest.mark.parametrize("depth", [*range(MAX_HTML_DEPTH - 6, MAX_HTML_DEPTH + 16), 5000])
+@pytest.mark.parametrize(
+    "shape",
+    [
+        "{}<div style=font-size:0><p style=font-size:16px>word",
+        "<div style=color:white>{}<b style=background:blue>word",
+        "<div hidden>{}secret{}</div>word",
+    ],
+)
+def test_depth_hides_no_text_that_is_shown(shape, depth):
+    assert read("<p>Hi</p>" + shape.format("<div>" * depth, "</div>" * depth)).text == "Hi word"
+
+
+@pytest.mark.parametrize("tags", range(MAX_HTML_TAGS - 4, MAX_HTML_TAGS + 2))
+def test_text_and_links_at_the_limit_of_tags_are_read(tags):
+    message = read("</u>" * tags + "<b>buy</b> <a href=/a>n&#111;w</a>")
+    assert (message.text, [link.target for link in message.links]) == ("buy now", ["/a"])
 
 
 @pytest.mark.parametrize("shorthand", ["<style>%s</style><p>", "<p style='%s'>"])
