@@ -10,8 +10,9 @@ import random
 import re
 import sys
 import time
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from filterd.feedback.fingerprints import Sample
 from filterd.feedback.overlay import Entry, Overlay, encode_overlay

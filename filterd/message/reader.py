@@ -1,7 +1,6 @@
 """Turn any bytes into a Message. Malformed mail is read as far as it goes, and never refused."""
 
 import re
-from dataclasses import dataclass
 
 from msgspec import Struct
 
@@ -30,8 +29,7 @@ class Attachment(Struct, frozen=True):
     media_type: str
 
 
-@dataclass(frozen=True, slots=True)
-class Message:
+class Message(Struct, frozen=True):
     """`body` is as it was sent. `text` is what a person reads, with single spaces.
 
     `disguises` and `subject_disguises` count the places where folding undid a trick: words of

@@ -24,6 +24,9 @@ from filterd.state import State
 
 log = logging.getLogger(__name__)
 
+# More than a batch of messages makes, so that the collector seldom searches what is about to go.
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000
+
 
 def serve(load_settings: Callable[[], Settings]) -> None:
     setup = LiveSetup(load_settings)
@@ -85,6 +88,7 @@ def serve(load_settings: Callable[[], Settings]) -> None:
             else:
                 log.info("%s on %s", name, where)
         gc.freeze()  # Collections would otherwise copy the pages that workers share.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         supervisor.run(jobs, oversee)
         log.info("stopping once the messages on their way are through")
 

@@ -3,12 +3,11 @@
 import hashlib
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from filterd.feedback.stamp import content_digest
 from filterd.feedback.unwrapping import unwrap
@@ -79,6 +78,6 @@ def gists_of(batch: Sequence[Unparsed], recipe: Recipe) -> list[Gist]:
     parsed = list(map(parse, batch))
     extracted = extract_all([message for _gist, message in parsed], recipe)
     return [
-        msgspec.structs.replace(gist, features=features.view(np.uint8).data)
+        replace(gist, features=features.view(np.uint8).data)
         for (gist, _message), features in zip(parsed, extracted, strict=True)
     ]

@@ -1,6 +1,7 @@
 """SMTP replies (RFC 5321, 4.2). No I/O happens here."""
 
 import re
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -24,6 +25,7 @@ class Reply(Struct, frozen=True):
         return self.text.rpartition(b"\n")[2].decode(errors="replace")
 
 
+@lru_cache(16)  # A server says the same few things to most commands.
 def parse_reply(data: bytes) -> tuple[Reply, bytes] | None:
     """Return the first reply and what follows it, or None while it is unfinished."""
     found = _REPLY.match(data)

@@ -1,9 +1,10 @@
 """The public corpora, as tables of the signals that each message shows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from msgspec.structs import replace
 
 from filterd.errors import FilterdError
 from filterd.message.headers import Headers
