@@ -83,7 +83,7 @@ def _pairs(style: str) -> Iterator[tuple[str, str]]:
     return zip(pieces, pieces)  # noqa: B905  # The keyword would cost more than the pairs.
 
 
-@remembered(1_000_000)
+@remembered(1_000_000, size_of=len)
 def _read_declaration(written: str) -> str:
     name, _, value = written.lower().partition(":")
     name = name.strip(_SPACE)

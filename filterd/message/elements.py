@@ -24,7 +24,7 @@ _FORMATTING = frozenset("a b big code em font i nobr s small strike strong tt u"
 # Where a tag was written. Its copies have the same.
 Position = tuple[int, int]
 
-_read_inline = remembered(1_000_000)(read_style)
+_read_inline = remembered(1_300_000, size_of=len)(read_style)
 
 
 class Place(Struct, frozen=True, gc=False):
@@ -75,12 +75,12 @@ class Places(dict[Node | None, Place]):
                     style = self._style_of(element, tag)
                     if position:
                         self._formats[position] = style
-                if style or look.is_inline:
+                if style or look.is_block is not None:
                     budget.style -= len(style) + _LOOK_COST
                     look = look_of(tag, style, look)
             if tag == "a":
                 link = position
-            elif tag in BLOCKS and not look.is_inline:
+            if look.is_block or (tag in BLOCKS and look.is_block is None):
                 block = element
             place = self[element] = Place(look, depth, block, link)
         return place

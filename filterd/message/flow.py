@@ -59,6 +59,6 @@ def _has_gap(first: Text, second: Text, places: Places) -> bool:
                 return True
         elif isinstance(node, Element) and (node.tag in LINE_BREAKS or node.tag in BLOCKS):
             look = places[node].look
-            if look.removal != GONE and (node.tag in LINE_BREAKS or not look.is_inline):
+            if look.removal != GONE and (node.tag in LINE_BREAKS or look.is_block is not False):
                 return True
     return False

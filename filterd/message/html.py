@@ -13,10 +13,12 @@ from filterd.message.folding import fold
 from filterd.message.limits import Budget
 from filterd.message.looks import DISPUTED, GONE
 from filterd.message.sheet import read_sheet
-from filterd.message.tags import rough_targets, rough_text
+from filterd.message.tags import rough_targets, rough_text, split_after
 
 _DOCTYPE = re.compile(r"\s*+<!doctype html(?![^>]*?(?:transitional//en\"\s*>|3\.2))", re.IGNORECASE)
-_HOLDING_NO_TEXT = ("style", "title", "script", "iframe", "noembed", "noframes")
+_NEVER_SHOWN = ("style", "title", "script", "iframe", "noembed", "noframes")
+# As in webmail, the page goes inside the body of another. So a <frameset> cannot drop its text.
+_OPENING = "<!doctype html><body>"
 # White space, by which an element that runs to the end of the page is known.
 _END_MARK = "\f\t\f"
 _LONGEST_TARGET = 4096
@@ -41,17 +43,19 @@ class Page(Struct, frozen=True):
 
 
 def read_html(markup: str, budget: Budget) -> Page:
-    markup, rest = _within_limit(markup, budget)
+    rest, signs = "", markup.count("<")
+    if signs > budget.tags:
+        markup, rest = split_after(markup, budget.tags)
+    budget.tags = max(budget.tags - signs, 0)
     has_quirks = not _DOCTYPE.match(markup, 0, 500)
-    # As in webmail, the page goes inside a body. So a <frameset> cannot drop its text.
-    opening = "<body>" if has_quirks else "<!doctype html><body>"
-    root = parse(f"{opening}{markup}{_END_MARK}", allow_declarative_shadow_roots=False)
+    root = parse(f"{_OPENING}{markup}{_END_MARK}", allow_declarative_shadow_roots=False)
     places = Places(root, read_sheet(root, budget), budget, has_quirks)
-    swallowed = _take_out_what_is_no_text(root, places)
+    swallowed = _take_out_the_never_shown(root, places)
     seen, disputed, hidden = read_flows(root, places)
     links = _links(root, places, seen)
     if rest or swallowed:
-        links = chain(links, (Link(target, "") for target in rough_targets(swallowed + rest)))
+        targets = rough_targets(swallowed + rest)
+        links = chain(links, (Link(target[:_LONGEST_TARGET], "") for target in targets))
     return Page(
         "".join(seen.pieces) + (rest and f" {rough_text(rest)}"),
         "".join(disputed.pieces),
@@ -62,19 +66,9 @@ def read_html(markup: str, budget: Budget) -> Page:
     )
 
 
-def _within_limit(markup: str, budget: Budget) -> tuple[str, str]:
-    """The part that a tree is built for, and the rest."""
-    allowed = max(budget.tags, 0)
-    budget.tags -= markup.count("<")
-    if budget.tags >= 0:
-        return markup, ""
-    cut = max(len(markup) - len(markup.split("<", allowed + 1)[-1]) - 1, 0)
-    return markup[:cut], markup[cut:]
-
-
-def _take_out_what_is_no_text(root: Document, places: Places) -> str:
+def _take_out_the_never_shown(root: Document, places: Places) -> str:
     """Return what the last one holds if it was left open: not every client drops that."""
-    elements = list(root.iter_elements(_HOLDING_NO_TEXT))
+    elements = list(root.iter_elements(_NEVER_SHOWN))
     last = elements[-1].text if elements else ""
     is_swallowed = last.endswith(_END_MARK) and places[elements[-1].parent].look.sight <= DISPUTED
     for element in elements:

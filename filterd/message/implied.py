@@ -1,6 +1,6 @@
 """The style that an element has by its tag, or by attributes other than `style`."""
 
-from turbohtml import Element
+from turbohtml import Element, Namespace
 
 from filterd.message.css import UNSURE, declare
 from filterd.message.looks import BODY_INK, PAINTED_TAGS
@@ -9,7 +9,7 @@ _HIDDEN = declare("display", "none")
 _OWN_COLOURS = "".join(declare(name, UNSURE) for name in ("font-size", "color", "background-color"))
 _BY_TAG = {
     **dict.fromkeys(["button", "mark", "select", "textarea"], _OWN_COLOURS),
-    **dict.fromkeys(["datalist", "desc", "dialog", "rp"], _HIDDEN),
+    **dict.fromkeys(["datalist", "dialog", "rp"], _HIDDEN),
     # Mail clients run no scripts and so show it, but webmail may strip it.
     "noscript": declare("mso-hide", "all"),
     "bdo": declare("unicode-bidi", "bidi-override"),
@@ -17,7 +17,7 @@ _BY_TAG = {
 _LINK, _SIZED = declare("color", "#00e"), declare("font-size", "medium")
 
 # Any other element has none.
-STYLED_TAGS = frozenset({*_BY_TAG, "a", "body", "font"})
+STYLED_TAGS = frozenset({*_BY_TAG, "a", "body", "desc", "font"})
 STYLING_ATTRIBUTES = "[hidden], [bgcolor], [background]"
 # Without a doctype, a table inherits neither.
 TABLE_WITH_QUIRKS = declare("font-size", UNSURE) + declare("color", BODY_INK)
@@ -25,7 +25,8 @@ TABLE_WITH_QUIRKS = declare("font-size", UNSURE) + declare("color", BODY_INK)
 
 def implied_style(element: Element) -> str:
     tag, attribute = element.tag, element.attr
-    style = "" if attribute("hidden") is None else _HIDDEN
+    # Chromium shows a hidden marquee.
+    style = "" if attribute("hidden") is None or tag == "marquee" else _HIDDEN
     if tag == "a":
         if attribute("href") is not None:
             style += _LINK
@@ -41,6 +42,8 @@ def implied_style(element: Element) -> str:
             style += declare("background-image", UNSURE)
         if tag == "body" and (colour := attribute("text")) is not None:
             style += declare("color", colour)
+    elif tag == "desc" and element.namespace is Namespace.SVG:
+        style += _HIDDEN
     elif tag in _BY_TAG and (_BY_TAG[tag] is not _HIDDEN or attribute("open") is None):
         style += _BY_TAG[tag]
         if tag == "bdo":

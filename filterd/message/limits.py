@@ -8,6 +8,7 @@ MAX_FIELD_BYTES = 4096
 MAX_MIME_PARTS = 2000
 MAX_MIME_DEPTH = 100
 MAX_HTML_TAGS = 20_000
+MAX_HTML_ELEMENTS = 60_000
 # A little less than the 512 levels at which the parser, like a browser, stops nesting.
 MAX_HTML_DEPTH = 500
 MAX_STYLE_CHARACTERS = 512 * 1024
@@ -20,5 +21,5 @@ class Budget(Struct):
 
     links: int = MAX_LINKS
     tags: int = MAX_HTML_TAGS
-    elements: int = MAX_HTML_TAGS
+    elements: int = MAX_HTML_ELEMENTS
     style: int = MAX_STYLE_CHARACTERS

@@ -33,11 +33,15 @@ _MARGINS = {"margin-left": 1, "margin-top": 1, "text-indent": 1}
 _BOX_PROPERTIES = frozenset({"overflow", "clip", "clip-path", "transform", "mso-hide"})
 _MOVING_PROPERTIES = frozenset({"position", *_MARGINS})
 PAINTED_TAGS = TABLE_PARTS | {"table", "body", "marquee"}
+_IS_BLOCK = dict.fromkeys(["block", "flex", "grid", "list-item", "table"], True) | {"inline": False}
 _LONGEST_REMEMBERED = 500
 
 
 class Look(Struct, frozen=True, cache_hash=True, gc=False):
-    """`sight` follows from the rest. No child can undo `removal`."""
+    """`sight` follows from the rest. No child can undo `removal`.
+
+    `is_block` is not inherited, and is None where the tag decides.
+    """
 
     sight: int = SEEN
     removal: int = SEEN
@@ -49,7 +53,7 @@ class Look(Struct, frozen=True, cache_hash=True, gc=False):
     ground: Colour | None = colours.WHITE
     body_ink: Colour | None = colours.BLACK
     is_reversed: bool = False
-    is_inline: bool = False
+    is_block: bool | None = None
 
 
 PLAIN = Look()
@@ -64,7 +68,7 @@ def _styled(tag: str, joined: str, parent: Look) -> Look:
     inherited = astuple(parent)[1:-1]
     removal, is_invisible, opacity, pixels, shift, ink, ground, body_ink, is_reversed = inherited
     style = declarations(joined)
-    display = style.get("display")
+    display = style.get("display", "")
     if display == "none":
         removal = GONE
     elif not _BOX_PROPERTIES.isdisjoint(style):
@@ -96,7 +100,7 @@ def _styled(tag: str, joined: str, parent: Look) -> Look:
     elif is_invisible or opacity <= _LEAST_OPACITY or is_lost_on(ink, ground):
         sight = max(sight, BLANK)
     passed_on = removal, is_invisible, opacity, pixels, shift, ink, ground, body_ink, is_reversed
-    return Look(sight, *passed_on, is_inline=display == "inline")
+    return Look(sight, *passed_on, is_block=_IS_BLOCK.get(display))
 
 
 _remembered = lru_cache(8192)(_styled)

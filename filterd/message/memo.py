@@ -8,26 +8,29 @@ _Value = TypeVar("_Value")
 _Function = Callable[[_Text], _Value]
 
 # An entry takes as much memory as this many characters of its text.
-_ENTRY_CHARACTERS = 100
+ENTRY_CHARACTERS = 100
 
 
 def remembered(
-    characters: int, entries_in: Callable[[Any], int] = lambda _result: 0
+    characters: int, size_of: Callable[[Any], int] = lambda _result: 0
 ) -> Callable[[_Function[_Text, _Value]], _Function[_Text, _Value]]:
-    """Like `lru_cache`, but bounded by the length of the texts. Do not change a result."""
-    return lambda function: _Memo(function, characters, entries_in).__getitem__
+    """Like `lru_cache`, but bounded by the length of the texts. Do not change a result.
+
+    `size_of` must be given if a result can be much larger than its text.
+    """
+    return lambda function: _Memo(function, characters, size_of).__getitem__
 
 
 class _Memo(dict[_Text, _Value]):
     def __init__(
-        self, function: _Function[_Text, _Value], characters: int, entries_in: Callable[[Any], int]
+        self, function: _Function[_Text, _Value], characters: int, size_of: Callable[[Any], int]
     ) -> None:
-        self._function, self._entries_in = function, entries_in
+        self._function, self._size_of = function, size_of
         self._room = self._characters = characters
 
     def __missing__(self, text: _Text) -> _Value:
         value = self[text] = self._function(text)
-        self._room -= len(text) + _ENTRY_CHARACTERS * (1 + self._entries_in(value))
+        self._room -= len(text) + ENTRY_CHARACTERS + self._size_of(value)
         if self._room < 0:
             self.clear()
             self._room = self._characters

@@ -1,14 +1,14 @@
 """Which of a page's style sheet rules apply to an element."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 from turbohtml import Document
 
 from filterd.message.css import STRING, cascade, plain, read_style, revealing
 from filterd.message.limits import Budget
-from filterd.message.memo import remembered
+from filterd.message.memo import ENTRY_CHARACTERS, remembered
 
 _Rank = tuple[int, int, int]
 
@@ -19,6 +19,7 @@ _EVERY_SCREEN = re.compile(
     r"(?:\( ?(?:min-width ?: ?[12]?\d?\d|max-width ?: ?\d{4,}(?<!1\d{3}))(?:px)? ?\))?"
 )
 _SIMPLE_SELECTOR = re.compile(r"(\*|[a-zA-Z][a-zA-Z0-9]*+)?((?:[.#][\w-]++)*+)")
+_CLASS = re.compile(r"[^ \t\n\r\f]++")
 _NAME = re.compile(r"[.#][\w-]++")
 _NEVER_AT_FIRST_SIGHT = re.compile(r"::|:(?:hover|active|focus|visited|before|after)")
 _QUALIFIER = re.compile(r"\[[^\]]*+\]?|\([^)]*+\)?|:[\w-]*+")
@@ -58,7 +59,7 @@ class Sheet(dict[tuple[str, str | None, str | None], str]):
         tag, classes, identifier = key
         names = f"* {tag}"
         if classes:
-            names = " .".join([names, *classes.split()])
+            names = " .".join([names, *_CLASS.findall(classes)])
         if identifier:
             names += " #" + identifier.replace(" ", "?")
         self._budget.style -= len(names)
@@ -108,7 +109,13 @@ def _is_for_every_screen(media: str) -> bool:
     return _EVERY_SCREEN.fullmatch(" ".join(media.lower().split())) is not None
 
 
-@remembered(2_000_000, entries_in=lambda index: sum(map(len, index.values())))
+def _size_of(selectors: Iterable[_Selector]) -> int:
+    return ENTRY_CHARACTERS * sum([len(selector.names) for selector in selectors])
+
+
+@remembered(
+    3_000_000, lambda index: _size_of(rule.selector for rules in index.values() for rule in rules)
+)
 def _index(texts: str) -> _Index:
     """Each text comes after a digit that says whether it surely applies."""
     index: _Index = {}
@@ -125,7 +132,7 @@ def _index(texts: str) -> _Index:
     return index
 
 
-@remembered(700_000, entries_in=lambda found: len(found[0]))
+@remembered(1_000_000, lambda found: _size_of(found[0]))
 def _selectors(listed: str) -> tuple[list[_Selector], bool]:
     selectors, are_simple = [], True
     for written in map(str.strip, dict.fromkeys(listed.split(","))):
@@ -169,9 +176,9 @@ def _subject(selector: str) -> re.Match[str] | None:
     return _SIMPLE_SELECTOR.fullmatch(_COMBINATOR.split(_QUALIFIER.sub("", selector))[-1])
 
 
-_read_body = remembered(500_000)(read_style)
+_read_body = remembered(700_000, size_of=len)(read_style)
 
 
-@remembered(300_000)
+@remembered(400_000, size_of=len)
 def _read_unsure_body(body: str) -> str:
     return revealing(read_style(body))

@@ -1,4 +1,4 @@
-"""Which of HTML's tags part words, and a rough reading of markup that is past the limit."""
+"""Which of HTML's tags part words, and a rough reading of markup that gets no tree."""
 
 import re
 from collections.abc import Iterator
@@ -30,4 +30,14 @@ def rough_text(markup: str) -> str:
 
 
 def rough_targets(markup: str) -> Iterator[str]:
-    return (found[1] for found in _HREF.finditer(markup))
+    return (unescape(found[1]) for found in _HREF.finditer(markup))
+
+
+def split_after(markup: str, signs: int) -> tuple[str, str]:
+    """After at most so many "<", and not inside a tag or a comment."""
+    cut = max(len(markup) - len(markup.split("<", signs + 1)[-1]) - 1, 0)
+    for found in _ANY_MARKUP.finditer(markup):
+        if found.end() > cut:
+            cut = min(cut, found.start())
+            break
+    return markup[:cut], markup[cut:]

@@ -1,4 +1,5 @@
 import re
+import tracemalloc
 
 import pytest
 from hypothesis import given
@@ -181,6 +182,10 @@ SHOWN = [
 <stylex>word
 <script><!--</script>word
 <frameset>word
+<p hidden><table><td>word</table>
+<desc>word</desc>
+<marquee hidden>word</marquee>
+<style>.a{display:none}</style><p class="b&nbsp;a">word</p>
 <template shadowrootmode=open hidden></template>word
 """.strip().splitlines(),
 ]
@@ -224,8 +229,9 @@ def test_text_that_only_seems_hidden_is_read(markup):
         ("<table><td>now</td>buy</table>", "buy now"),
         ("\u202eyub <br> now", "buy now"),
         ("Hi<div style=mso-hide:all><p>b<b>u</b>y</p><p>now", "Hi buy now"),
+        ("buy<span style=display:block><b>n</b>ow</span>here", "buy now here"),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_words_are_joined_and_parted_as_on_the_screen(markup, text):
     assert read(markup).text == text
@@ -277,6 +283,35 @@ def test_depth_hides_no_text_that_is_shown(shape, depth):
 def test_text_and_links_at_the_limit_of_tags_are_read(tags):
     message = read("</u>" * tags + "<b>buy</b> <a href=/a>n&#111;w</a>")
     assert (message.text, [link.target for link in message.links]) == ("buy now", ["/a"])
+
+
+@pytest.mark.parametrize(
+    "shape", ['<!--{}<a x="-->', '<img alt="{}<!--">', "<!--{0}{0}-->", "<p {}<!-->"]
+)
+def test_the_limit_of_tags_never_falls_inside_a_tag_or_a_comment(shape):
+    assert read("<p>Hi</p>" + shape.format("<" * (MAX_HTML_TAGS + 1)) + "<p>word").text == "Hi word"
+
+
+def test_a_link_after_an_open_style_is_decoded():
+    assert read("Hi<style><a href='/a?b&amp;&#99;'>").links == [Link("/a?b&c", "")]
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        lambda number: f"<style>.q{number}" + ".A" * 20_000 + "{color:red}</style><p>a",
+        lambda number: "".join(f"<p style='{'all:a;' * 28}top:{number}{n}'>a" for n in range(20)),
+    ],
+    ids=["selectors", "shorthands"],
+)
+def test_what_is_remembered_of_odd_styles_takes_little_memory(page):
+    tracemalloc.start()
+    try:
+        for number in range(10, 40):
+            read(page(number))
+        assert tracemalloc.get_traced_memory()[0] < 6 * 1024**2
+    finally:
+        tracemalloc.stop()
 
 
 @pytest.mark.parametrize("shorthand", ["<style>%s</style><p>", "<p style='%s'>"])
