@@ -1,7 +1,7 @@
 """Fit a candidate, and set it beside the active model on mail that neither had seen."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
 
@@ -14,24 +14,30 @@ from filterd.model.verdict import THRESHOLD
 from filterd_training.corpus import Corpus, scores_of, without_duplicates
 from filterd_training.fitting import LEAST_OF_EACH, Fitted
 from filterd_training.method import Fit, Method
-from filterd_training.retraining.lessons import Lessons, Opinion, differing, lessons_of
+from filterd_training.retraining.lessons import Lesson, Lessons, Opinion, differing, lessons_of
 from filterd_training.retraining.promotion import LEAST_JUDGES, Comparison, compare
 from filterd_training.retraining.reuse import Standing
 from filterd_training.retraining.versions import Record
 
 LEAST_TO_REPLACE_STARTER = 30
+# In false-positive budgets. Ham that was flagged as it came is no anchor, so among the rest, the
+# false positives that the budget allows would all look like a loss.
+_ANCHORS_LEEWAY = 2
 
 
 @dataclass(frozen=True)
 class Candidate:
-    """`offered` is in time order. `record` is the active model's."""
+    """`offered` is in time order. `record` is the active model's.
+
+    One that is `forced` builds on nothing: neither the last validation nor the anchors.
+    """
 
     offered: Corpus
     active: Model
     opinion: Opinion
     method: Method
     record: Record | None
-    may_reuse: bool
+    forced: bool
 
     @cached_property
     def corpus(self) -> Corpus:
@@ -56,7 +62,7 @@ class Candidate:
     @cached_property
     def reused(self) -> Standing | None:
         """The active model's validation, if it still stands."""
-        standing = self.record.standing if self.record and self.may_reuse else None
+        standing = self.record.standing if self.record and not self.forced else None
         return standing and standing.after(self.changes)
 
     @property
@@ -70,7 +76,8 @@ class Candidate:
 
     @cached_property
     def lessons(self) -> Lessons:
-        return lessons_of(self.offered, self.corpus, self.fitted)
+        before = self.opinion if self.record and not self.forced else None
+        return lessons_of(self.offered, self.corpus, self.fitted, before)
 
     @cached_property
     def encoded(self) -> tuple[str, bytes]:
@@ -81,6 +88,25 @@ class Candidate:
         if recent := self._on_recent_labels():
             yield recent
         yield self._on_settled_mail()
+
+    def against_anchors(self) -> Comparison | None:
+        """Each message's score when it was first learnt, which no promotion moves.
+
+        So losses that are each too small to count add up here. None while the active model's own
+        scores are the anchors.
+        """
+        if all(then.first is None for then, _own in self._settled):
+            return None
+        judged = [
+            (then.spam, anchor, own)
+            for then, own in self._settled
+            if (anchor := then.anchor) is not None
+        ]
+        return replace(
+            compare("the earlier mail, over several retrainings", judged),
+            rival="each message's first score",
+            leeway=_ANCHORS_LEEWAY * self.method.budget,
+        )
 
     @cached_property
     def _fit(self) -> Fit:
@@ -109,18 +135,19 @@ class Candidate:
         Each model's score comes from the round of its validation that held the message out. While
         that is reused, only the threshold differs, which the new labels have a say in.
         """
+        return compare(
+            "held-out parts of the earlier mail",
+            ((then.spam, then.score, own) for then, own in self._settled if then.score is not None),
+        )
+
+    @cached_property
+    def _settled(self) -> list[tuple[Lesson, float]]:
+        """The active model's lessons, each with the candidate's score of that message."""
         examples = list(
             {example.gist.content: example for example in self.offered.examples}.values()
         )
         own = Opinion(self.fitted.model, self.lessons, examples)
-        return compare(
-            "held-out parts of the earlier mail",
-            (
-                (lesson.spam, lesson.score, own.score(example))
-                for example in examples
-                if (lesson := self.opinion.lesson(example)) and lesson.score is not None
-            ),
-        )
+        return [(lesson, own.score(e)) for e in examples if (lesson := self.opinion.lesson(e))]
 
     def shortage(self, limit: int) -> str | None:
         """Why there is too little mail. A paired test cannot see what is no longer there."""

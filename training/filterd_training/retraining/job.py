@@ -18,7 +18,7 @@ from filterd_training import report
 from filterd_training.corpus import Corpus
 from filterd_training.lab.recipes import DEFAULT, load_recipe
 from filterd_training.method import Method
-from filterd_training.retraining.blame import describe_suspects, find_suspects
+from filterd_training.retraining.blame import find_blame
 from filterd_training.retraining.candidate import Candidate
 from filterd_training.retraining.influence import find_capped
 from filterd_training.retraining.lessons import Lessons, Opinion
@@ -75,7 +75,7 @@ def _run(
         mail = method.read(found, scheduler, show, active.description.recipe)
     opinion = Opinion(active, lessons, mail.examples)
     offered = _without_set_aside(_capped(mail, opinion, lessons, show), set_aside, show)
-    candidate = Candidate(offered, active, opinion, method, record, may_reuse=not force)
+    candidate = Candidate(offered, active, opinion, method, record, forced=force)
     show(*report.sources("Found", candidate.corpus), *report.skipped(candidate.corpus))
     if not force and (outcome := _objection(candidate, lessons, sources.limit, show)):
         return outcome
@@ -108,15 +108,23 @@ def _objection(candidate: Candidate, lessons: Lessons, limit: int, show: Show) -
     for comparison in candidate.comparisons():
         show(*comparison.describe())
         faults += comparison.faults()
-    return _refusal(candidate, faults[-1], candidate.encoded[0], show) if faults else None
+    worn: list[str] = []
+    if anchored := candidate.against_anchors():
+        show(*anchored.describe())
+        worn += anchored.faults()
+    if faults or worn:
+        return _refusal(candidate, (faults or worn)[-1], candidate.encoded[0], show, bool(worn))
+    return None
 
 
-def _refusal(candidate: Candidate, fault: str, model_id: str, show: Show) -> Outcome:
-    suspects = find_suspects(candidate.corpus.examples, candidate.opinion)
-    show(*describe_suspects(suspects))
-    names = ", ".join(suspect.name for suspect in suspects[:3])
-    blame = f"; the most disputed labels are from {names}" if names else ""
-    return Outcome("refused", fault + blame, model_id)
+def _refusal(
+    candidate: Candidate, fault: str, model_id: str, show: Show, is_worn: bool = False
+) -> Outcome:
+    blame = find_blame(candidate.corpus.examples, candidate.opinion, is_worn)
+    show(*blame.describe())
+    if names := ", ".join(blame.names()[:3]):
+        fault += f"; the most disputed labels are from {names}"
+    return Outcome("refused", fault, model_id)
 
 
 def _sources(settings: Settings, active: Model, record: Record | None) -> Sources:

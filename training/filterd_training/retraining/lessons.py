@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from filterd.model.scoring import Model
+from filterd.model.verdict import THRESHOLD
 from filterd_training.corpus import Corpus, Example, scores_of
 
 if TYPE_CHECKING:  # A rollback should not wait for SciPy to load.
@@ -17,20 +18,37 @@ class Lesson(Struct, frozen=True, array_like=True, gc=False):
     """`score` is from the round of validation that left it out, if one did.
 
     `pulls` are the members', for the next fit to start from. Most mail has none.
+
+    `first` is the score that the message had when this label came, unless that was in this very
+    fit. The label is `disputed` if the model of that time said the opposite.
     """
 
     spam: bool
     confirmed: bool
     score: float | None = None
     pulls: tuple[float, ...] = ()
+    first: float | None = None
+    disputed: bool = False
+
+    @property
+    def anchor(self) -> float | None:
+        """The score that later models answer to. A disputed label may be wrong, so judges none."""
+        if self.disputed:
+            return None
+        return self.score if self.first is None else self.first
 
 
 # By the digest of the message's content.
 Lessons = dict[str, Lesson]
 
 
-def lessons_of(offered: Corpus, learnt: Corpus, fitted: "Fitted | None" = None) -> Lessons:
-    """`learnt` is `offered` without its duplicates. Every copy shares the one lesson."""
+def lessons_of(
+    offered: Corpus, learnt: Corpus, fitted: "Fitted | None" = None, before: "Opinion | None" = None
+) -> Lessons:
+    """`learnt` is `offered` without its duplicates. Every copy shares the one lesson.
+
+    Without the opinion of the model `before`, every label is taken on trust and anchored anew.
+    """
     count = len(learnt.examples)
     scores = fitted.unseen_scores.tolist() if fitted else [math.nan] * count
     pulls = fitted.pulls.round(3).tolist() if fitted and fitted.pulls is not None else [()] * count
@@ -40,6 +58,7 @@ def lessons_of(offered: Corpus, learnt: Corpus, fitted: "Fitted | None" = None) 
             example.confirmed,
             None if math.isnan(score) else score,
             tuple(own) if any(own) else (),
+            *(before.history(example) if before else ()),
         )
         for example, score, own in zip(learnt.examples, scores, pulls, strict=True)
     }
@@ -84,3 +103,11 @@ class Opinion:
     def is_news(self, example: Example) -> bool:
         lesson = self.lesson(example)
         return lesson is None or lesson.spam != example.spam
+
+    def history(self, example: Example) -> tuple[float | None, bool]:
+        """`first` and `disputed`, for the next model's lesson."""
+        lesson = self.lesson(example)
+        if lesson and lesson.spam == example.spam:
+            return lesson.score if lesson.first is None else lesson.first, lesson.disputed
+        score = self.score(example)
+        return (score, True) if (score >= THRESHOLD) != example.spam else (None, False)

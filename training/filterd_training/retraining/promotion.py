@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 
 import numpy as np
 from scipy.special import bdtr
 
 from filterd.model.verdict import THRESHOLD
+from filterd_training.arrays import Floats
 
 SIGNIFICANCE = 0.01
 # With fewer messages than this, no result could be significant.
@@ -27,7 +29,7 @@ class Mistakes:
     shared: int = 0
     worse: int = 0
     better: int = 0
-    scores: list[list[float]] = field(default_factory=list, repr=False)
+    scores: Floats = field(default_factory=lambda: np.empty((0, 2)), repr=False)
 
     @property
     def active(self) -> int:
@@ -48,16 +50,20 @@ class Mistakes:
 
 @dataclass(frozen=True)
 class Comparison:
+    """`rival` names what the candidate is set beside, and `leeway` is a share of the ham."""
+
     title: str
     ham: Mistakes
     spam: Mistakes
+    rival: str = "the active model"
+    leeway: float = 0.0
 
     @property
     def separations(self) -> list[float]:
         """For each model, how many standard deviations lie between the classes' mean scores."""
         if min(self.ham.messages, self.spam.messages) < _LEAST_FOR_SEPARATION:
             return []
-        ham, spam = np.array(self.ham.scores), np.array(self.spam.scores)
+        ham, spam = self.ham.scores, self.spam.scores
         spread = np.sqrt((ham.var(0) + spam.var(0)) / 2)
         return list((spam.mean(0) - ham.mean(0)) / np.maximum(spread, 1e-9))
 
@@ -71,7 +77,7 @@ class Comparison:
                 yield f"{name} rose {rise} on {self.title}"
 
     def describe(self) -> Iterator[str]:
-        yield f"On {self.title}, the active model and then the candidate:"
+        yield f"On {self.title}, {self.rival} and then the candidate:"
         for name, mistakes, tolerated in self._rows():
             figures = f"{mistakes.active:,} -> {mistakes.candidate:,} of {mistakes.messages:,}"
             yield f"  {name:16} {figures}{', significantly worse' * mistakes.is_worse(tolerated)}"
@@ -79,18 +85,21 @@ class Comparison:
             yield f"  {'separation':16} {apart[0]:.1f} -> {apart[1]:.1f} standard deviations"
 
     def _rows(self) -> list[tuple[str, Mistakes, float]]:
-        return [("false positives", self.ham, 0.0), ("missed spam", self.spam, TOLERATED_MISSES)]
+        return [
+            ("false positives", self.ham, self.leeway),
+            ("missed spam", self.spam, TOLERATED_MISSES),
+        ]
 
 
 def compare(title: str, judged: Iterable[tuple[bool, float, float]]) -> Comparison:
     """Each item is whether a message is spam, the active model's score, and the candidate's."""
-    comparison = Comparison(title, Mistakes(), Mistakes())
-    for spam, *scores in judged:
-        active_errs, candidate_errs = ((score >= THRESHOLD) != spam for score in scores)
-        mistakes = comparison.spam if spam else comparison.ham
-        mistakes.messages += 1
-        mistakes.scores.append(scores)
-        mistakes.shared += active_errs and candidate_errs
-        mistakes.worse += candidate_errs and not active_errs
-        mistakes.better += active_errs and not candidate_errs
-    return comparison
+    table = np.fromiter(chain.from_iterable(judged), float).reshape(-1, 3)
+    ham, spam = (_mistakes(table[table[:, 0] == label, 1:], label) for label in (False, True))
+    return Comparison(title, ham, spam)
+
+
+def _mistakes(scores: Floats, spam: bool) -> Mistakes:
+    active, candidate = ((scores >= THRESHOLD) != spam).T
+    kinds = active & candidate, candidate & ~active, active & ~candidate
+    shared, worse, better = (int(kind.sum()) for kind in kinds)
+    return Mistakes(len(scores), shared, worse, better, scores)
