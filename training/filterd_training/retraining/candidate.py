@@ -142,12 +142,18 @@ class Candidate:
 
     @cached_property
     def _settled(self) -> list[tuple[Lesson, float]]:
-        """The active model's lessons, each with the candidate's score of that message."""
-        examples = list(
-            {example.gist.content: example for example in self.offered.examples}.values()
-        )
-        own = Opinion(self.fitted.model, self.lessons, examples)
-        return [(lesson, own.score(e)) for e in examples if (lesson := self.opinion.lesson(e))]
+        """The active model's validated lessons, each with the candidate's score of that message."""
+        settled, unvalidated = [], []
+        for example in {e.gist.content: e for e in self.offered.examples}.values():
+            then, now = self.opinion.lesson(example), self.lessons.get(example.gist.digest)
+            if then is None or then.score is None:
+                continue
+            if now is None or now.score is None:
+                unvalidated.append((then, example))
+            else:
+                settled.append((then, now.score))
+        scores = scores_of([example for _then, example in unvalidated], self.fitted.model)
+        return settled + [(then, own) for (then, _e), own in zip(unvalidated, scores, strict=True)]
 
     def shortage(self, limit: int) -> str | None:
         """Why there is too little mail. A paired test cannot see what is no longer there."""

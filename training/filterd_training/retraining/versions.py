@@ -76,11 +76,13 @@ class Versions:
                 replaced = earlier.replaced
         except FilterdError:
             replaced = None  # A new model is the cure for a damaged one.
-        _save(
-            self._folder / f"{model_id}.record", msgspec.structs.replace(record, replaced=replaced)
-        )
+        # Unlike msgspec's, this slower encoder takes a file's name that is not UTF-8.
+        sources = msgspec.Raw(json.dumps(msgspec.to_builtins(record.sources, enc_hook=str)))
+        fields = msgspec.structs.asdict(record) | {"sources": sources, "replaced": replaced}
+        _save(self._folder / f"{model_id}.record", fields)
         self.state.activate(model_id, content)
-        self.save_set_aside(self.set_aside() - labels_in(record.lessons))
+        if aside := self.set_aside():
+            self.save_set_aside(aside - labels_in(record.lessons))
 
 
 def activate_fitted(state: State, model_id: str, content: bytes, record: Record) -> None:
@@ -99,9 +101,7 @@ def locked(path: Path, wait: bool) -> Iterator[None]:
 
 
 def _save(path: Path, value: object) -> None:
-    # Unlike msgspec's own, this encoder takes a file's name that is not UTF-8.
-    content = json.dumps(msgspec.to_builtins(value, enc_hook=str))
-    write_atomically(path, content.encode(), mode=0o600)
+    write_atomically(path, msgspec.json.encode(value), mode=0o600)
 
 
 def _load(path: Path, kind: type[Kept]) -> Kept | None:
