@@ -87,10 +87,12 @@ def test_mail_that_came_later_is_an_anchor_when_the_first_has_gone(state, mail):
     assert GRADUAL in poison(state)[1].stderr
 
 
-def test_a_growing_mailbox_and_new_kinds_of_spam_pass(state):
+def test_a_growing_mailbox_and_new_kinds_of_spam_pass(state, mail):
     for day in range(1, 11):
-        learn(state, invented("work", 20, seed=day), "ham")
-        learn(state, invented(f"offer {day // 2}", 10, seed=day), "spam")
+        start = 1_710_000_000 + day * 10**5
+        spam = [*invented("pills", 7, day), *invented(f"offer {day // 4}", 3, day)]
+        write_maildir(mail, invented("work", 20, day), start=start)
+        write_maildir(mail / ".Junk", spam, start=start)
         assert "promoted" in train("retrain")
 
 
