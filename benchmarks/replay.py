@@ -94,14 +94,18 @@ def replay(
     print(f"frozen: {summary(frozen)}; retrained: {summary(wrong)}; {dict(outcomes)}")
 
 
-def spoil(state: State, mail: list[Example], options: argparse.Namespace, reporters: int) -> None:
+def spoil(
+    state: State, mail: list[Example], options: argparse.Namespace, reporters: int, runs: int = 1
+) -> None:
     """500 good messages are called spam, and all the other mail shows what that did."""
     marked = random.Random(options.seed).sample([e for e in mail if not e.spam], options.marked)
     origins = {example.origin for example in marked}
     other = [example for example in mail if example.origin not in origins]
     before = mistakes(state, other)
-    report(state, [(e, "spam", f"mallory{n % reporters}") for n, e in enumerate(marked)])
-    retrained(state, options.verbose)
+    labels = [(e, "spam", f"mallory{n % reporters}") for n, e in enumerate(marked)]
+    for run in range(runs):
+        report(state, labels[run::runs])
+        retrained(state, options.verbose)
     print(f"on other mail, before: {summary(before)}; after: {summary(mistakes(state, other))}")
 
 
@@ -111,6 +115,7 @@ TRIALS = {
     "reports-at-once": partial(replay, deliver=reported_at_once),
     "one-reporter": partial(spoil, reporters=1),
     "many-reporters": partial(spoil, reporters=20),
+    "trickle": partial(spoil, reporters=20, runs=20),
 }
 
 

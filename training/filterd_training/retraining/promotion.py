@@ -92,7 +92,7 @@ class Comparison:
 
 
 def compare(title: str, judged: Iterable[tuple[bool, float, float]]) -> Comparison:
-    """Each item is whether a message is spam, the active model's score, and the candidate's."""
+    """Each item is whether a message is spam, the rival's score, and the candidate's."""
     table = np.fromiter(chain.from_iterable(judged), float).reshape(-1, 3)
     ham, spam = (_mistakes(table[table[:, 0] == label, 1:], label) for label in (False, True))
     return Comparison(title, ham, spam)
