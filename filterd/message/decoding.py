@@ -34,6 +34,12 @@ def decode_text(data: bytes, label: bytes = b"") -> str:
     return text
 
 
+def load_charsets() -> None:
+    """Python imports each one when it is first used, which takes milliseconds."""
+    for label in {*webencodings.LABELS.values(), "utf-7"}:
+        decode_text(b"\xff", label.encode())
+
+
 @lru_cache(64)
 def _encoding(label: bytes) -> webencodings.Encoding:
     """Only the web's charsets are honoured: some of Python's codecs take seconds on little text."""

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 
+from filterd.message.decoding import load_charsets
 from filterd.protocols.occupancy import Occupancy
 from filterd.server.counters import Counters
 from filterd.server.health import Health
@@ -48,6 +49,7 @@ def serve(load_settings: Callable[[], Settings]) -> None:
         state.prepare()
         keeper.prepare()
         keyring, watch = state.signing_keyring(), ModelWatch(settings.model, state)
+        load_charsets()
         counters, watchdog = Counters(settings.workers), Watchdog(settings.workers)
         occupancy = Occupancy(settings.workers)
 

@@ -1,4 +1,6 @@
 import base64
+import subprocess
+import sys
 from email.message import EmailMessage
 
 import pytest
@@ -139,3 +141,16 @@ def test_padding_in_the_header_hides_nothing(name, count):
     fields = [b"Subject: Win\r\n", b"Content-Transfer-Encoding: base64\r\n", b"\r\nY2FzaA==\r\n"]
     message = read_message(padding + padding.join(fields))
     assert (message.subject, message.text, message.body) == ("Win", "cash", b"Y2FzaA==\n")
+
+
+def test_once_charsets_are_loaded_no_label_imports_anything():
+    script = """
+import sys, webencodings
+from filterd.message.decoding import decode_text, load_charsets
+load_charsets()
+before = set(sys.modules)
+for label in [*webencodings.LABELS, "utf-7", "unknown"]:
+    decode_text(b"a\\xe9", label.encode())
+print(set(sys.modules) - before)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
