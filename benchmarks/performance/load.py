@@ -2,7 +2,7 @@
 
 import random
 import statistics
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import accumulate
 
 from benchmarks.performance import contenders
@@ -44,24 +44,27 @@ def latency(trial: Trial) -> Tables:
     floor = contenders.floor(trial)
     rate = median_pass(take_turns([proxy], mail, trial.passes)[proxy.name]).per_second / 2
     encoded = list(map(SMTP.encode, mail))
-    passes = [
-        [_percentiles(contender, encoded, rate, seed) for contender in (proxy, floor)]
-        for seed in range(trial.passes)
-    ]
-    through, straight = (
-        list(map(statistics.median, zip(*each, strict=True))) for each in zip(*passes, strict=True)
-    )
-    added = [ours - theirs for ours, theirs in zip(through, straight, strict=True)]
-    figures = {proxy.name: through, floor.name: straight, "added": added}
-    rows = [[name, *(f"{ms:.2f}" for ms in row)] for name, row in figures.items()]
-    return {"latency": [[f"ms, at {rate:,.0f} messages/s", "median", "90%", "99%"], *rows]}
+    chance, rows = random.Random(0), [[f"ms, at {rate:,.0f} messages/s", "median", "90%", "99%"]]
+    gaps: dict[str, Callable[[], float]] = {
+        "at random": lambda: chance.expovariate(rate),
+        "evenly spaced": lambda: 1 / rate,
+    }
+    for arrivals, gap in gaps.items():
+        passes = []
+        for _ in range(trial.passes):
+            due = list(accumulate([gap() for _ in encoded], initial=_TIME_TO_CONNECT))
+            passes.append([_percentiles(contender, encoded, due) for contender in (proxy, floor)])
+        through, straight = (
+            list(map(statistics.median, zip(*each, strict=True)))
+            for each in zip(*passes, strict=True)
+        )
+        added = [ours - theirs for ours, theirs in zip(through, straight, strict=True)]
+        for name, row in {proxy.name: through, floor.name: straight, "added": added}.items():
+            rows.append([f"{arrivals}, {name}", *(f"{ms:.2f}" for ms in row)])
+    return {"latency": rows}
 
 
-def _percentiles(
-    contender: Contender, encoded: Sequence[bytes], rate: float, seed: int
-) -> list[float]:
-    chance = random.Random(seed)
-    due = list(accumulate((chance.expovariate(rate) for _ in encoded), initial=_TIME_TO_CONNECT))
+def _percentiles(contender: Contender, encoded: Sequence[bytes], due: list[float]) -> list[float]:
     with contender.start(len(encoded)) as target:
         cuts = statistics.quantiles(send_all(SMTP, target.port, encoded, due=due), n=100)
     return [1000 * cuts[percent - 1] for percent in (50, 90, 99)]
