@@ -11,7 +11,7 @@ from filterd.batches import batches
 from filterd.commands.inputs import note, read_inputs
 from filterd.feedback.overlay import Entry, load_overlay
 from filterd.mailboxes.stored import Stored
-from filterd.message.reader import Message, read_message, text_as_message
+from filterd.message.reader import Message, read_all, text_as_message
 from filterd.model.file import load_model
 from filterd.model.scoring import STARTER_LEARNER, Model
 from filterd.model.verdict import Verdict
@@ -56,7 +56,7 @@ def judge_inputs(arguments: Namespace) -> Iterator[list[Judged]]:
     texts = [] if arguments.text is None else [Stored("--text", text_as_message(arguments.text))]
     files = read_inputs(arguments.paths) if arguments.paths or not texts else []
     for batch in batches(chain(texts, files), lambda stored: len(stored.raw)):
-        messages = [read_message(stored.raw) for stored in batch]
+        messages = read_all([stored.raw for stored in batch])
         judged = []
         for stored, message, own in zip(batch, messages, model.judge_all(messages), strict=True):
             reported, entry = overlay.apply(message, own)

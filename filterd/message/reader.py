@@ -1,10 +1,12 @@
 """Turn any bytes into a Message. Malformed mail is read as far as it goes, and never refused."""
 
 import re
+from collections.abc import Iterable
+from itertools import starmap
 
 from msgspec import Struct
 
-from filterd.message.content import read_content
+from filterd.message.content import Content, read_content
 from filterd.message.decoding import decode_field
 from filterd.message.folding import RIGHT_TO_LEFT, fold
 from filterd.message.headers import Headers, split_header, without_mbox_line
@@ -49,9 +51,19 @@ class Message(Struct, frozen=True):
 
 
 def read_message(raw: bytes) -> Message:
-    headers, body = read_header(raw)
-    parts = shown_parts(headers, body)
-    content = read_content(parts)
+    return read_all([raw])[0]
+
+
+def read_all(raws: Iterable[bytes]) -> list[Message]:
+    """One step for all before the next, while its code is in the processor's cache."""
+    halves = list(map(read_header, raws))
+    parts = list(starmap(shown_parts, halves))
+    contents = list(map(read_content, parts))
+    return list(map(_message, halves, parts, contents))
+
+
+def _message(halves: tuple[Headers, bytes], parts: list[Part], content: Content) -> Message:
+    headers, body = halves
     subject, subject_disguises = readable(headers.text(b"subject"), MAX_FIELD_BYTES)
     return Message(
         headers=headers,

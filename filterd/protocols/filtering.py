@@ -14,7 +14,7 @@ from filterd.feedback.keys import Keyring
 from filterd.feedback.overlay import NO_OVERLAY, Entry, Overlay
 from filterd.feedback.stamp import content_digest, new_stamp, stamp_field
 from filterd.message.lines import first_empty_line
-from filterd.message.reader import Message, read_header, read_message
+from filterd.message.reader import Message, read_all, read_header
 from filterd.message.stamping import SHADOW_NAMES, Field, stamp
 from filterd.message.tagging import with_tag
 from filterd.model.scoring import Model
@@ -155,8 +155,7 @@ def filter_all(
         )
 
     try:
-        # One step for all before the next, while its code is in the processor's cache.
-        messages = [read_message(_start(job.raw) if only_the_start else job.raw) for job in jobs]
+        messages = read_all([_start(job.raw) if only_the_start else job.raw for job in jobs])
         rulings = list(map(overlay.apply, messages, model.judge_all(messages)))
         seconds_each = (time.perf_counter() - started) / len(jobs)
         return list(map(finish, jobs, messages, rulings))
