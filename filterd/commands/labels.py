@@ -11,7 +11,7 @@ from filterd.commands.label_flags import named_reporter, owned_state
 from filterd.errors import FilterdError
 from filterd.feedback.labels import Vote
 from filterd.feedback.store import Labelled, open_store
-from filterd.message.reader import read_header
+from filterd.message.headers import read_header
 from filterd.server.settings import load_settings
 from filterd.text import printable
 

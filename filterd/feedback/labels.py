@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, get_args
 
 from filterd.feedback.keys import Keyring
 from filterd.feedback.stamp import Stamp, content_digest, find_stamp
-from filterd.message.reader import read_header
+from filterd.message.headers import read_header
 from filterd.text import printable
 
 OPERATOR = ""

@@ -12,7 +12,7 @@ from filterd.feedback.keys import Keyring
 from filterd.feedback.labels import Label, label_message, reporter_name
 from filterd.feedback.stamp import FIELD_NAME
 from filterd.feedback.store import EXPIRED_BEFORE, LabelStore
-from filterd.message.reader import read_header
+from filterd.message.headers import read_header
 from filterd.message.stamping import SHADOW_NAMES
 
 LAST_SWEEP = "last sweep"

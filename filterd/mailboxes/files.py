@@ -8,9 +8,8 @@ from filterd.mailboxes.paths import read_mail_file
 from filterd.mailboxes.stored import Skipped, Stored
 from filterd.mailboxes.times import time_in_header
 from filterd.mailboxes.tree import Node
-from filterd.message.headers import Headers
+from filterd.message.headers import Headers, read_header
 from filterd.message.limits import MAX_HEADER_BYTES
-from filterd.message.reader import read_header
 
 _MOZILLA_STATUS = re.compile(rb"[0-9a-fA-F]{4}")
 _MOZILLA_READ, _MOZILLA_EXPUNGED = 0x1, 0x8

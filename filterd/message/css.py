@@ -47,6 +47,7 @@ _NO_COLOUR = re.compile(r"[\d.-]|(?:none|no-repeat|repeat|scroll|fixed|top|left|
 _HIDING_VALUE = re.compile(r"none|hidden|all|inherit|0[a-z%]*")
 
 
+@remembered(2_000_000, size_of=len)
 def read_style(text: str) -> str:
     """A `style` attribute, or the inside of a rule."""
     text = plain(text)

@@ -12,7 +12,6 @@ from filterd.message.implied import (
 )
 from filterd.message.limits import MAX_HTML_DEPTH, Budget
 from filterd.message.looks import GONE, PLAIN, UNKNOWN, Look, look_of
-from filterd.message.memo import remembered
 from filterd.message.sheet import Sheet
 from filterd.message.tags import BLOCKS
 
@@ -23,8 +22,6 @@ _FORMATTING = frozenset("a b big code em font i nobr s small strike strong tt u"
 
 # Where a tag was written. Its copies have the same.
 Position = tuple[int, int]
-
-_read_inline = remembered(1_300_000, size_of=len)(read_style)
 
 
 class Place(Struct, frozen=True, gc=False):
@@ -93,5 +90,5 @@ class Places(dict[Node | None, Place]):
             style += self._sheet[tag, element.attr("class"), element.attr("id")]
         if inline := element.attr("style"):
             self._budget.style -= len(inline)
-            style += _read_inline(inline) if self._budget.style > 0 else ""
+            style += read_style(inline) if self._budget.style > 0 else ""
         return style

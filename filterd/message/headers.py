@@ -8,8 +8,9 @@ from urllib.parse import unquote_to_bytes
 from msgspec import Struct
 
 from filterd.message.decoding import decode_field, decode_text
-from filterd.message.limits import MAX_FIELD_BYTES, MAX_HEADER_BYTES
-from filterd.message.lines import with_lf
+from filterd.message.limits import MAX_FIELD_BYTES, MAX_HEADER_BYTES, MAX_SCANNED_BYTES
+from filterd.message.lines import first_empty_line, with_lf
+from filterd.message.stamping import without_spam_fields
 
 _NAME = rb"[!-9;-~]++"
 NAME_AND_COLON = rb"%s[ \t]*+:" % _NAME
@@ -94,6 +95,15 @@ def split_header(data: bytes) -> tuple[Headers, bytes]:
         fields += _vital_fields(data[cut - 1 : end])
     body = data[end + 1 :] if data.startswith(b"\n", end) else data[end:]
     return Headers(fields, dict(reversed(fields))), body
+
+
+def read_header(raw: bytes) -> tuple[Headers, bytes]:
+    """The header and the scanned part of the body, alike on the wire and in a mailbox."""
+    if len(raw) > 2 * MAX_SCANNED_BYTES:
+        # Count from the body, or padding in the header, which nobody sees, would hide it.
+        raw = raw[: first_empty_line(raw) + 2 * (MAX_SCANNED_BYTES + 1)]
+    headers, body = split_header(without_mbox_line(without_spam_fields(with_lf(raw))))
+    return headers, body[:MAX_SCANNED_BYTES]
 
 
 def header_as_stored(raw: bytes) -> Headers:

@@ -9,12 +9,10 @@ from msgspec import Struct
 from filterd.message.content import Content, read_content
 from filterd.message.decoding import decode_field
 from filterd.message.folding import RIGHT_TO_LEFT, fold
-from filterd.message.headers import Headers, split_header, without_mbox_line
+from filterd.message.headers import Headers, read_header
 from filterd.message.html import Link
-from filterd.message.limits import MAX_FIELD_BYTES, MAX_SCANNED_BYTES
-from filterd.message.lines import first_empty_line, with_lf
+from filterd.message.limits import MAX_FIELD_BYTES
 from filterd.message.mime import HTML, PLAIN, Part, shown_parts
-from filterd.message.stamping import without_spam_fields
 from filterd.message.visible import readable
 
 _NAME_CHARACTERS = 255
@@ -81,15 +79,6 @@ def _message(halves: tuple[Headers, bytes], parts: list[Part], content: Content)
         disguises=content.disguises,
         subject_disguises=subject_disguises,
     )
-
-
-def read_header(raw: bytes) -> tuple[Headers, bytes]:
-    """The header and the scanned part of the body, alike on the wire and in a mailbox."""
-    if len(raw) > 2 * MAX_SCANNED_BYTES:
-        # Count from the body, or padding in the header, which nobody sees, would hide it.
-        raw = raw[: first_empty_line(raw) + 2 * (MAX_SCANNED_BYTES + 1)]
-    headers, body = split_header(without_mbox_line(without_spam_fields(with_lf(raw))))
-    return headers, body[:MAX_SCANNED_BYTES]
 
 
 def text_as_message(text: str) -> bytes:

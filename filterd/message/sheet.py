@@ -80,7 +80,7 @@ class Sheet(dict[tuple[str, str | None, str | None], str]):
             if lower.issuperset(selector.lower):
                 # Whether letter case counts depends on the client.
                 is_sure = rule.is_sure and exact.issuperset(selector.names)
-                styles.append((_read_body if is_sure else _read_unsure_body)(rule.body))
+                styles.append((read_style if is_sure else _read_unsure_body)(rule.body))
         return cascade(styles)
 
 
@@ -174,9 +174,6 @@ def _blocks(text: str) -> Iterator[tuple[str, str, bool]]:
 def _subject(selector: str) -> re.Match[str] | None:
     """The last step of a longer selector, which any element that it picks must match."""
     return _SIMPLE_SELECTOR.fullmatch(_COMBINATOR.split(_QUALIFIER.sub("", selector))[-1])
-
-
-_read_body = remembered(700_000, size_of=len)(read_style)
 
 
 @remembered(400_000, size_of=len)

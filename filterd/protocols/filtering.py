@@ -13,8 +13,9 @@ from filterd.errors import FilterdError
 from filterd.feedback.keys import Keyring
 from filterd.feedback.overlay import NO_OVERLAY, Entry, Overlay
 from filterd.feedback.stamp import content_digest, new_stamp, stamp_field
+from filterd.message.headers import read_header
 from filterd.message.lines import first_empty_line
-from filterd.message.reader import Message, read_all, read_header
+from filterd.message.reader import Message, read_all
 from filterd.message.stamping import SHADOW_NAMES, Field, stamp
 from filterd.message.tagging import with_tag
 from filterd.model.scoring import Model

@@ -10,7 +10,7 @@ import pytest
 from filterd.feedback.forgetting import DAY, expire
 from filterd.feedback.stamp import Stamp, content_digest, stamp_field
 from filterd.feedback.store import open_store
-from filterd.message.reader import read_header
+from filterd.message.headers import read_header
 from filterd.message.stamping import SHADOW_NAMES, stamp
 from filterd.state import State
 from tests.support.docs import doc_block, run_shell

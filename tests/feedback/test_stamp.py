@@ -7,7 +7,7 @@ from filterd import load_model
 from filterd.feedback.keys import add_key, load_keyring
 from filterd.feedback.labels import label_message
 from filterd.feedback.stamp import content_digest
-from filterd.message.reader import read_header
+from filterd.message.headers import read_header
 from filterd.message.stamping import stamp
 from filterd.protocols.filtering import filter_message
 from tests.support.mail import HAM, SPAM

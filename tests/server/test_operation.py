@@ -19,7 +19,7 @@ import pytest
 
 from filterd import FilterdError
 from filterd.feedback.stamp import content_digest
-from filterd.message.reader import read_header
+from filterd.message.headers import read_header
 from filterd.server.settings import load_settings
 from filterd.server.setup import LiveSetup
 from tests.support import needs

@@ -31,11 +31,13 @@ class Lesson(Struct, frozen=True, array_like=True, gc=False):
     disputed: bool = False
 
     @property
+    def first_score(self) -> float | None:
+        return self.score if self.first is None else self.first
+
+    @property
     def anchor(self) -> float | None:
         """The score that later models answer to. A disputed label may be wrong, so judges none."""
-        if self.disputed:
-            return None
-        return self.score if self.first is None else self.first
+        return None if self.disputed else self.first_score
 
 
 # By the digest of the message's content.
@@ -108,6 +110,6 @@ class Opinion:
         """`first` and `disputed`, for the next model's lesson."""
         lesson = self.lesson(example)
         if lesson and lesson.spam == example.spam:
-            return lesson.score if lesson.first is None else lesson.first, lesson.disputed
+            return lesson.first_score, lesson.disputed
         score = self.score(example)
         return (score, True) if (score >= THRESHOLD) != example.spam else (None, False)

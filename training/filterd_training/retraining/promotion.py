@@ -25,10 +25,10 @@ TOLERATED_BLUR, _LEAST_FOR_SEPARATION = 1 / 3, 30
 class Mistakes:
     """On one class of mail. `worse` are the candidate's alone, and `better` the active model's."""
 
-    messages: int = 0
-    shared: int = 0
-    worse: int = 0
-    better: int = 0
+    messages: int
+    shared: int
+    worse: int
+    better: int
     scores: Floats = field(default_factory=lambda: np.empty((0, 2)), repr=False)
 
     @property
