@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from msgspec import Struct
+from stringzilla import count
 from turbohtml import Document, parse
 
 from filterd.message.elements import Places
@@ -43,7 +44,7 @@ class Page(Struct, frozen=True):
 
 
 def read_html(markup: str, budget: Budget) -> Page:
-    rest, signs = "", markup.count("<")
+    rest, signs = "", count(markup, "<")
     if signs > budget.tags:
         markup, rest = split_after(markup, budget.tags)
     budget.tags = max(budget.tags - signs, 0)

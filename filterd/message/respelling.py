@@ -1,5 +1,6 @@
 """Folding's work on letters and marks, done on whole arrays of characters."""
 
+from functools import partial
 from unicodedata import normalize
 
 import numpy as np
@@ -11,6 +12,8 @@ from filterd.message.letters import Codes, Kinds, codes_of, kinds_of, text_of
 # Vietnamese puts two accents on a letter, and pointed Hebrew four marks.
 _MOST_ACCENTS, _MOST_MARKS = 2, 4
 _NEARBY_WORDS = 3
+_SHORT_LINE = 32
+_NORMALISED = partial(normalize, "NFKC")
 _REPLACED = letters.FANCY | letters.BLANK | letters.INVISIBLE | letters.MARK
 _NO_BASE = letters.LATIN | letters.MARK
 _LOOK_ALIKE = letters.TWIN | letters.SIMILAR
@@ -30,7 +33,8 @@ def respell(text: str) -> tuple[str, int]:
         codes, splits = _without_clutter(codes, kinds)
         disguises += splits
     cleaned = text_of(codes) if found & _REPLACED else text
-    text = normalize("NFKC", cleaned)
+    # Line by line, since most lines need no work and one that does makes all of a text slow.
+    text = "\n".join(map(_NORMALISED, cleaned.split("\n", len(cleaned) // _SHORT_LINE)))
     if not found & (letters.MARK | _OTHER_ALPHABET) and text == cleaned:
         return text, disguises
     codes = codes_of(text)

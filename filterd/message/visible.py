@@ -6,7 +6,7 @@ from stringzilla import translate
 
 from filterd.message.folding import unmask
 
-_BLOCK_CHARACTERS = 32 * 1024
+_LEAST_BLOCK = 8 * 1024
 # Not inside a word, nor between a letter and its mark.
 _CUT = re.compile(r"\s|\Z")
 _LONGEST_WORD = 64
@@ -21,7 +21,7 @@ def readable(text: str, limit: int) -> tuple[str, int]:
     shown = ""
     start = disguises = 0
     while start < len(text) and len(shown) < limit:
-        end = start + _BLOCK_CHARACTERS
+        end = start + max(limit - len(shown), _LEAST_BLOCK)
         if end < len(text) and (cut := _CUT.search(text, end, end + _LONGEST_WORD)):
             end = cut.start()
         folded, found = unmask(text[start:end])
