@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from msgspec import Struct
-from stringzilla import count
 from turbohtml import Document, parse
 
 from filterd.message.elements import Places
@@ -43,10 +42,9 @@ class Page(Struct, frozen=True):
     images: int
 
 
-def read_html(markup: str, budget: Budget) -> Page:
-    rest, signs = "", count(markup, "<")
-    if signs > budget.tags:
-        markup, rest = split_after(markup, budget.tags)
+def read_html(page: str, budget: Budget) -> Page:
+    signs = page.count("<")
+    markup, rest = split_after(page, budget.tags) if signs > budget.tags else (page, "")
     budget.tags = max(budget.tags - signs, 0)
     has_quirks = not _DOCTYPE.match(markup, 0, 500)
     root = parse(f"{_OPENING}{markup}{_END_MARK}", allow_declarative_shadow_roots=False)
@@ -58,9 +56,9 @@ def read_html(markup: str, budget: Budget) -> Page:
         targets = rough_targets(swallowed + rest)
         links = chain(links, (Link(target[:_LONGEST_TARGET], "") for target in targets))
     return Page(
-        "".join(seen.pieces) + (rest and f" {rough_text(rest)}"),
+        "".join(seen.pieces) + (rest and f" {rough_text(rest, page)}"),
         "".join(disputed.pieces),
-        swallowed and rough_text(swallowed),
+        swallowed and rough_text(swallowed, swallowed),
         " ".join(hidden),
         list(islice(links, budget.links)),
         len(list(root.iter_elements("img"))),

@@ -22,11 +22,26 @@ _PAST_DASHES = r"(?:-(?!->|-!>)[^-]*+|(?!))*+"
 _COMMENT = rf"!--(?:-?>|[^-]*+(?:-->|{_PAST_DASHES}(?:--!?>)?))|[!?/][^>]*+>?"
 _BREAKING_TAG = re.compile(r"<(?=/?(?:[pP]|[bB][rR]|[dD][iI][vV]|[tT][dDhH]|[lL][iI])\b)")
 _ANY_MARKUP = re.compile(rf"<(?:/?[a-zA-Z]{_ATTRIBUTES}>?|{_COMMENT})", re.DOTALL)
+_END_OF_RAW_TEXT = re.compile(
+    r"<(?=/(?i:style|script|title|textarea|xmp|iframe|noembed|noframes|noscript))"
+)
+_SHOWN_RAW_TEXT = re.compile(r"<(?:(?i:textarea|xmp|plaintext)|!\[CDATA\[)")
+_BARE_TAG = re.compile(r"</?[a-zA-Z]{1,10}>")
 _HREF = re.compile(r"""href=["']?([^\s"'>]++)""")
 
 
-def rough_text(markup: str) -> str:
-    return unescape(_ANY_MARKUP.sub("", _BREAKING_TAG.sub(" <", markup)))
+def rough_text(markup: str, page: str) -> str:
+    """Of a piece of `page`. If in doubt, only tags with no attribute are taken out."""
+    pattern = _BARE_TAG if _needs_a_parser(page) else _ANY_MARKUP
+    return unescape(pattern.sub("", _BREAKING_TAG.sub(" <", markup)))
+
+
+def _needs_a_parser(page: str) -> bool:
+    """In raw text, what looks like the start of a comment or of a tag is neither."""
+    if _SHOWN_RAW_TEXT.search(page):
+        return True
+    marked, ends = _END_OF_RAW_TEXT.subn("\0<", page.replace("\0", " "))
+    return ends > 0 and _ANY_MARKUP.sub("", marked).count("\0") < ends
 
 
 def rough_targets(markup: str) -> Iterator[str]:

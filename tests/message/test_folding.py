@@ -100,3 +100,10 @@ def test_the_characters_that_skip_folding_would_not_change():
     assert len(skipped) > 2000
     for text in (skipped, "a".join(skipped)):
         assert respell(text) == (text, 0)
+
+
+@given(
+    st.text(st.sampled_from("a. \n\xa0…\ufe0f\u2764©\U0001f600\u0301\u0430\u200b™"), max_size=12)
+)
+def test_the_shortcuts_for_ordinary_mail_change_no_result(text):
+    assert unmask(text) == respell(text)

@@ -2,7 +2,7 @@ import re
 import tracemalloc
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from filterd.message.html import Link, read_html
@@ -290,6 +290,25 @@ def test_text_and_links_at_the_limit_of_tags_are_read(tags):
 )
 def test_the_limit_of_tags_never_falls_inside_a_tag_or_a_comment(shape):
     assert read("<p>Hi</p>" + shape.format("<" * (MAX_HTML_TAGS + 1)) + "<p>word").text == "Hi word"
+
+
+RAW_TAGS = ["style", "script", "TITLE", "iframe", "noembed", "textarea", "xmp", "plaintext", "svg"]
+CONFUSING = [f"<{slash}{tag}>" for tag in RAW_TAGS for slash in ("", "/")]
+CONFUSING += ["<![CDATA[", "]]>", "<!--", "-->", "<a x='", "'>", "<!x", "<b "] * 2
+
+
+@given(st.lists(st.sampled_from(CONFUSING), max_size=6))
+@example(["<svg>", "<![CDATA["])
+@example(["<xmp>", "<b "])
+@example(["<style>", "<!--", "</style>"])
+@example(["<script>", "<a x='", "</script>"])
+@example(["<!--", "</style>", "<a x='", "-->"])
+def test_past_the_limit_of_tags_no_markup_hides_what_is_shown(pieces):
+    page = f"<p>{'Hello ' * 20}</p>%s{''.join(pieces)} word %s"
+    padding = "</u>" * MAX_HTML_TAGS
+    if "word" in read(page % ("", "")).text:
+        assert "word" in read(page % (padding, "")).text
+        assert "word" in read(page % ("", padding)).text
 
 
 def test_a_link_after_an_open_style_is_decoded():
