@@ -27,6 +27,8 @@ _FLOOR_AT_TEN, _FLOOR_FALLS = 0.4, 0.45
 _LOW_FLOOR, _HIGH_FLOOR, _ROOM = 0.4, 0.5, 0.3
 # It falls by the first for each tenfold of the second.
 _BLEND_FLOOR_FALLS, _MUCH_HAM = 0.3, 2000
+# A handful of ham shows little of where the rest will lie. Past a few dozen, this has no effect.
+_FLOOR_AT_TWO = 1.8
 # At the default budget, mail at the threshold is twenty times as likely to be spam as ham.
 _USUAL_LOG_ODDS, _FURTHEST_ODDS = 3.0, 0.25
 # A label is in doubt if the message outscores this share of the other class.
@@ -79,9 +81,8 @@ def blend_threshold(
     # A low tail is no promise, as ham of a new kind will come. Only much ham makes it one.
     tenfolds = max(math.log10(ham / _MUCH_HAM), 0)
     floor = min(max(tail + _ROOM, _LOW_FLOOR), _HIGH_FLOOR, blank + _ROOM)
-    return max(
-        steadied, floor - _BLEND_FLOOR_FALLS * tenfolds + _USUAL_SPREAD * stricter, above_blank
-    )
+    floor = max(floor - _BLEND_FLOOR_FALLS * tenfolds, _FLOOR_AT_TWO / math.sqrt(max(ham - 1, 1)))
+    return max(steadied, floor + _USUAL_SPREAD * stricter, above_blank)
 
 
 def look_mislabelled(margins: Floats, spam: Labels) -> NDArray[np.intp]:
