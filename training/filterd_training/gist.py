@@ -14,7 +14,7 @@ from filterd.feedback.unwrapping import unwrap
 from filterd.mailboxes.stored import Stored
 from filterd.mailboxes.times import time_in_header
 from filterd.message.limits import MAX_HEADER_BYTES
-from filterd.message.reader import Message, read_message
+from filterd.message.reader import Message, read_all, read_message
 from filterd.model.features import extract_all
 from filterd.model.recipe import Recipe
 from filterd.model.scoring import is_gtube
@@ -49,8 +49,11 @@ class Gist(Struct, frozen=True, array_like=True, gc=False):
 
 def parse(mail: Unparsed) -> tuple[Gist, Message]:
     """The gist has no features yet."""
+    return _with_gist(mail, read_message(mail.stored.raw))
+
+
+def _with_gist(mail: Unparsed, message: Message) -> tuple[Gist, Message]:
     raw = mail.stored.raw
-    message = read_message(raw)
     digest = content_digest(message.headers, message.body)
     received = time_in_header(message.headers) or mail.stored.received
     is_wrapped = not mail.as_it_is and b"x-spam-type=original" in message.body
@@ -75,7 +78,7 @@ def parse(mail: Unparsed) -> tuple[Gist, Message]:
 
 
 def gists_of(batch: Sequence[Unparsed], recipe: Recipe) -> list[Gist]:
-    parsed = list(map(parse, batch))
+    parsed = list(map(_with_gist, batch, read_all([mail.stored.raw for mail in batch])))
     extracted = extract_all([message for _gist, message in parsed], recipe)
     return [
         replace(gist, features=features.view(np.uint8).data)
