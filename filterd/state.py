@@ -52,6 +52,10 @@ class State:
     def features(self) -> Path:
         return self.root / "features.cache"
 
+    @property
+    def folder_choices(self) -> Path:
+        return self.root / "folders.json"
+
     def overlay_with(self, named_model: Path | None) -> Path | None:
         """A model that is asked for by name is used as it is."""
         return None if named_model else self.overlay

@@ -4,6 +4,7 @@ import time
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import ExitStack
 
 from filterd.commands.folder_flags import overrides_from
 from filterd.commands.inputs import note
@@ -13,11 +14,13 @@ from filterd.feedback.forgetting import DAY
 from filterd.feedback.store import open_store
 from filterd.feedback.sweeping import Sighting, sweep
 from filterd.mailboxes.accounts import Credentials
+from filterd.mailboxes.choices import load_choices
 from filterd.mailboxes.folders import Flags, Folder
 from filterd.mailboxes.roles import Role
 from filterd.mailboxes.stored import Skipped
 from filterd.mailboxes.walker import open_mailbox
 from filterd.server.settings import Settings, load_settings
+from filterd.state import State
 
 _OUTCOMES = {
     "ham": "labelled ham: read and kept",
@@ -38,30 +41,34 @@ def run(arguments: Namespace) -> None:
         raise FilterdError("no mail is of such an age. Raise --days, or lower --min-age-hours.")
     state, passed = owned_state(settings), Counter[str]()
     with open_store(state.labels) as store:
-        outcomes = sweep(store, _sightings(arguments, settings, passed), state.keyring()) + passed
+        sightings = _sightings(arguments, settings, state, passed)
+        outcomes = sweep(store, sightings, state.keyring()) + passed
     for outcome, meaning in _OUTCOMES.items():
         if outcomes[outcome] or outcome in ("ham", "spam"):
             print(f"{outcomes[outcome]:9,} {meaning}")
 
 
 def _sightings(
-    arguments: Namespace, settings: Settings, passed: Counter[str]
+    arguments: Namespace, settings: Settings, state: State, passed: Counter[str]
 ) -> Iterator[Sighting]:
     credentials = Credentials(settings.imap_password_file, settings.imap_ca_file)
-    overrides = overrides_from(arguments)
+    overrides = overrides_from(arguments), load_choices(state.folder_choices)
     ages = arguments.min_age_hours * 3600, arguments.days * DAY
-    for location in arguments.mailboxes:
-        with open_mailbox(location, credentials, overrides) as mailbox:
+    with ExitStack() as stack:
+        folders: list[Folder] = []
+        for location in arguments.mailboxes:
+            mailbox = stack.enter_context(open_mailbox(location, credentials, *overrides))
             for skipped in mailbox.skipped:
                 _skip(skipped)
-            for folder in mailbox.folders:
-                if folder.role is Role.UNCLEAR:
-                    note(f"skipped {folder.origin}: pass --junk-folder or --good-folder for it")
-            # Junk first: of two copies in one person's folders, the good one then stands.
-            for role in (Role.JUNK, Role.GOOD):
-                for folder in mailbox.folders:
-                    if folder.role is role:
-                        yield from _in_folder(folder, *ages, passed)
+            folders += mailbox.folders
+        for folder in folders:
+            if folder.role is Role.UNCLEAR:
+                note(f"skipped {folder.origin}: pass --junk-folder or --good-folder for it")
+        # One person's inbox and Junk may lie under different paths.
+        for role in (Role.GOOD, Role.JUNK):
+            for folder in folders:
+                if folder.role is role:
+                    yield from _in_folder(folder, *ages, passed)
 
 
 def _in_folder(

@@ -30,7 +30,7 @@ class Sighting:
 
 
 def sweep(store: LabelStore, sightings: Iterable[Sighting], keyring: Keyring) -> Counter[str]:
-    """Return how many messages there were of each outcome."""
+    """Return how many messages there were of each outcome. Good folders must come first."""
     outcomes = Counter[str]()
     # Reports wait for one batch at most.
     for batch in batches(_news(store, sightings, keyring, outcomes), lambda new: len(new[0].raw)):
@@ -44,6 +44,8 @@ def sweep(store: LabelStore, sightings: Iterable[Sighting], keyring: Keyring) ->
 def _news(
     store: LabelStore, sightings: Iterable[Sighting], keyring: Keyring, outcomes: Counter[str]
 ) -> Iterator[tuple[Label, float]]:
+    # Of several copies in one person's folders, a good one stands, and then a confirmed one.
+    standing: dict[int, int] = {}
     for sighting in sightings:
         # The empty name is the operator's.
         user = reporter_name(sighting.user or "unnamed")
@@ -51,7 +53,14 @@ def _news(
         at = min((label.stamp.time if label.stamp else sighting.received) or 2**62, time.time())
         is_confirmed = _is_confirmed(store, sighting, label)
         label = replace(label, swept_as="sweep" if is_confirmed else "unconfirmed")
-        if passed := _reason_to_pass(store, label, at):
+        copy, rank = hash((user, label.message_key)), 2 * (label.actual == "ham") + is_confirmed
+        earlier = standing.get(copy, -1)
+        standing[copy] = max(rank, earlier)
+        if (
+            passed := "known"
+            if rank <= earlier
+            else _reason_to_pass(store, label, at, earlier >= 0)
+        ):
             outcomes[passed] += 1
             continue
         outcomes[label.actual if is_confirmed else "unconfirmed"] += 1
@@ -72,11 +81,12 @@ def _is_confirmed(store: LabelStore, sighting: Sighting, label: Label) -> bool:
     return label.stamp is not None and label.stamp.verdict == "ham" and not is_shadowed
 
 
-def _reason_to_pass(store: LabelStore, label: Label, at: float) -> str | None:
+def _reason_to_pass(store: LabelStore, label: Label, at: float, is_second: bool) -> str | None:
+    """If it `is_second`, the first copy's label may not be in the store yet."""
     if label.actual == "ham" and label.swept_as == "unconfirmed":
         return "unread"
     key, vote = label.message_key, label.vote
-    if not store.is_news(key, vote, at):
+    if not is_second and not store.is_news(key, vote, at):
         return "known"
     if forgotten_at(store, "message", key) or at <= forgotten_at(store, "reporter", vote.reporter):
         return "forgotten"

@@ -52,7 +52,8 @@ _NAMES = {
         sendte elementer, lähetetyt, wysłane, elementy wysłane, odeslané, odeslaná pošta,
         elküldött elemek, gönderilmiş öğeler, отправленные, надіслані, 送信済み, 送信済みアイテム,
         已发送, 已发送邮件, 寄件備份, 보낸 편지함""",
-    Role.OTHER: "notes, calendar, contacts, tasks, journal, chats, sync issues, rss feeds, sieve",
+    Role.OTHER: """notes, calendar, contacts, tasks, journal, chats, sync issues, rss feeds, sieve,
+        all mail""",
 }
 # "Spam reports" or "Maybe junk" could hold either kind, and a wrong guess spoils a model.
 _HINT_OF_SPAM = re.compile(r"spam|junk|quarant|phish|virus")
@@ -61,7 +62,8 @@ _HINT_OF_SPAM = re.compile(r"spam|junk|quarant|phish|virus")
 def _plain(name: str) -> str:
     letters = unicodedata.normalize("NFKD", name.casefold())
     unaccented = "".join(char for char in letters if not unicodedata.combining(char))
-    return " ".join(re.findall(r"[^\W_]+", unaccented))
+    # Without numbers, as in Sent-1 or Spam 2025.
+    return " ".join(re.findall(r"[^\W\d_]+", unaccented))
 
 
 _ROLES = {_plain(name): role for role, names in _NAMES.items() for name in names.split(",")}

@@ -25,21 +25,22 @@ class Mailbox:
 
 @contextmanager
 def open_mailbox(
-    location: str | Path, credentials: Credentials | None = None, overrides: Overrides | None = None
+    location: str | Path, credentials: Credentials | None = None, *overrides: Overrides
 ) -> Iterator[Mailbox]:
-    """Its messages can be read until the block ends."""
+    """Its messages can be read until the block ends. Of `overrides`, the first to fit counts."""
     with ExitStack() as stack:
         found = _find(str(location), credentials or Credentials(), stack)
         skipped = [item for item in found if isinstance(item, Skipped)]
-        folders = [
-            replace(item, role=(overrides and overrides.role(item.user, item.name)) or item.role)
-            for item in found
-            if isinstance(item, Folder)
-        ]
+        folders = [_overridden(item, overrides) for item in found if isinstance(item, Folder)]
         if not folders:
             cause = f"{skipped[0].origin} is {skipped[0].reason}" if skipped else "it has none"
             raise FilterdError(f"no mail folder found in {location}: {cause}. Pass another.")
         yield Mailbox(folders, skipped)
+
+
+def _overridden(folder: Folder, overrides: Sequence[Overrides]) -> Folder:
+    roles = (each.role(folder.user, folder.name) for each in overrides)
+    return replace(folder, role=next(filter(None, roles), folder.role))
 
 
 def _find(location: str, credentials: Credentials, stack: ExitStack) -> Sequence[Folder | Skipped]:

@@ -147,3 +147,35 @@ def test_the_documented_commands_run_and_an_export_is_whole_and_private(server, 
     shutil.rmtree(server.state.root)
     line = refusal("filterd", "sweep", server.root, "--state", server.state.root)
     assert "not a state directory" in line
+
+
+@pytest.mark.parametrize(
+    ("copies", "label"),
+    [
+        ([("", "S"), (".Junk", "S")], ("ham", "sweep")),
+        ([("", ""), (".Junk", "S")], None),
+        ([("", ""), (".Work", "S")], ("ham", "sweep")),
+        ([(".Junk", ""), (".Spam", "S")], ("spam", "sweep")),
+        ([(".Junk", "S"), (".Spam", "")], ("spam", "sweep")),
+    ],
+)
+def test_copies_in_one_persons_folders_give_the_same_label_each_time(server, copies, label):
+    raw = server.put("twice", "spam", *copies[0])
+    folder, flags = copies[1]
+    maildir = server.root / "example.org/office/Maildir"
+    write(maildir / folder, {f"cur/{int(time.time() - 2 * DAY)}.copy.mx:2,{flags}": raw})
+    for _ in range(3):
+        server.sweep()
+        assert server.labels().get("twice") == label
+
+
+def test_the_folders_named_to_fit_are_taken_alike_unless_the_sweep_names_them(server):
+    for folder in ("", ".Rubbish", ".Lists"):
+        for number in range(3):
+            server.put(f"{folder[1:]}{number}", "ham", folder, "S")
+    choices = "--junk-folder", "Rubbish", "--skip-folder", "Lists"
+    run("filterd-train", "fit", "--state", server.state.root, "--mailbox", server.root, *choices)
+    server.sweep()
+    assert (server.labels()["Rubbish0"][0], server.labels().get("Lists0")) == ("spam", None)
+    server.run("sweep", server.root, "--good-folder", "Lists")
+    assert (server.labels()["Rubbish0"][0], server.labels()["Lists0"][0]) == ("spam", "ham")

@@ -15,8 +15,8 @@ SEPARATOR = b"From a@example.net Mon Mar  2 09:00:00 2026\n"
 MBOX = (SEPARATOR + HAM + b"\n") * 2
 
 
-def roles(path, **options):
-    with open_mailbox(path, **options) as box:
+def roles(path, *overrides):
+    with open_mailbox(path, None, *overrides) as box:
         counts = [sum(isinstance(e, Entry) for e in folder.entries()) for folder in box.folders]
     return {(f.user, f.name): f.role for f, count in zip(box.folders, counts, strict=True) if count}
 
@@ -47,7 +47,7 @@ def test_a_servers_users_and_their_folders_are_found(tmp_path):
     assert roles(tmp_path) == {(user, name): role for user, name, role in folders.values()}
     assert roles(tmp_path / "example.org/ann/Maildir/.Junk")["", "Junk"] == "junk"
     overrides = Overrides(junk=["spam rep*"], good=["[Gmail]/*"], skip=["bo@*:*"])
-    chosen = roles(tmp_path, overrides=overrides)
+    chosen = roles(tmp_path, overrides)
     assert chosen["ann@example.org", "Spam reports"] == "junk"
     assert chosen["cy", "[Gmail]/Sent Mail"] == "good"
     assert chosen["bo@example.org", "Спам"] == "skipped"
@@ -60,11 +60,51 @@ def test_a_servers_users_and_their_folders_are_found(tmp_path):
         {"Inbox/1.eml": HAM, "Junk Email/a.eml": SEPARATOR + HAM, "Deleted Items/1.eml": HAM},
         {"INBOX.mbox/mbox": MBOX, "Junk.mbox/mbox": MBOX, "Deleted Messages.mbox/mbox": MBOX},
         {"ham.mbox": MBOX, "spam.mbox": MBOX, "trash.mbox": MBOX},
+        {"Inbox": MBOX, "2025-spam.mbox": SEPARATOR + HAM, "Trash-1": MBOX},
+        {"Archives.sbd/2025": MBOX, "2025 Junk": MBOX, "Trash/1": SEPARATOR + HAM},
         {"ham/1": HAM, "spam/2025/1": HAM, "trash/cur/1": HAM},
     ],
 )
 def test_what_mail_programs_keep_and_export_is_understood(tmp_path, files):
     assert sorted(roles(write(tmp_path, files)).values()) == ["good", "junk", "trash"]
+
+
+@pytest.mark.parametrize("named", ["Junk.mbox", "Junk.mbox/mbox"])
+def test_one_folder_of_apples_export_keeps_its_name(tmp_path, named):
+    assert roles(write(tmp_path, {"Junk.mbox/mbox": MBOX}) / named) == {("", "Junk"): "junk"}
+
+
+def test_debians_spool_and_home_folders_belong_to_their_users(tmp_path):
+    folders = {
+        "var/mail/ann": ("ann", "INBOX", "good"),
+        "var/mail/bo": ("bo", "INBOX", "good"),
+        "var/mail/spam": ("", "var/mail/spam", "junk"),
+        "home/ann/mail/Junk": ("ann", "Junk", "junk"),
+        "home/bo/mail/lists/proofs": ("bo", "lists/proofs", "good"),
+        "home/bo/mail/Sent": ("bo", "Sent", "sent"),
+        "srv/mail/old": ("srv", "old", "good"),
+    }
+    write(tmp_path, dict.fromkeys(folders, MBOX) | {"srv/mail/cy/Maildir/cur/1": HAM})
+    expected = {(user, name): role for user, name, role in folders.values()}
+    assert roles(tmp_path) == expected | {("cy", "INBOX"): "good"}
+    assert roles(tmp_path / "var/mail/ann") == {("ann", "INBOX"): "good"}
+
+
+def test_numbered_messages_stay_one_folder(tmp_path):
+    write(tmp_path, {f"spam/{number}": SEPARATOR + HAM for number in range(3)})
+    assert roles(tmp_path) == {("", "spam"): "junk"}
+
+
+def test_gmails_export_of_all_mail_is_read_by_its_labels(tmp_path):
+    def export(*names):
+        tops = [f"X-GM-THRID: 1\nX-Gmail-Labels: {name}\n".encode() for name in names]
+        return b"".join(SEPARATOR + top + HAM for top in tops)
+
+    whole = "All mail Including Spam and Trash.mbox"
+    write(tmp_path, {whole: export("Inbox", "Spam", "Papierkorb", "Gesendet")})
+    assert [label for label, _seen in labels(tmp_path)] == ["ham", "spam", None, None]
+    write(tmp_path, {"Maybe spam.mbox": export("Maybe spam")})
+    assert roles(tmp_path)["", "Maybe spam"] == "unclear"
 
 
 def test_a_maildirs_flags_and_keywords_count(tmp_path):

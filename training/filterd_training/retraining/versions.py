@@ -14,6 +14,7 @@ from msgspec import Struct
 
 from filterd.errors import FilterdError
 from filterd.files import give_to_folder_owner, write_atomically
+from filterd.mailboxes.choices import save_choices
 from filterd.model.file import load_model
 from filterd.model.scoring import Model
 from filterd.state import State
@@ -89,6 +90,8 @@ def activate_fitted(state: State, model_id: str, content: bytes, record: Record)
     versions = Versions(state)
     with versions.changing():
         versions.install(model_id, content, record)
+        if record.sources.mailboxes:
+            save_choices(state.folder_choices, record.sources.overrides)
 
 
 @contextmanager

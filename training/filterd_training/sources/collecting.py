@@ -36,9 +36,7 @@ class Survey:
     cache: Cache
 
     def describe(self) -> Iterator[str]:
-        counts = {
-            folder: self.census.counts[shelf].total() for folder, shelf in self.folders.items()
-        }
+        counts = {folder: self.census.counts[shelf] for folder, shelf in self.folders.items()}
         for location, box in self.mailboxes.items():
             yield from describe_choice(location, {f: counts.get(f) for f in box.folders})
         if (total := self.census.count(False) + self.census.count(True)) > self.sources.limit:
