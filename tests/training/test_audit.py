@@ -101,3 +101,11 @@ def test_too_little_mail_gets_one_line(tmp_path):
     write_maildir(tmp_path, invented("work", 9))
     write_maildir(tmp_path / ".Junk", invented("pills", 2))
     assert "found 2 spam" in training_refusal("audit", tmp_path, "--out", tmp_path / "page.html")
+
+
+def test_newer_mail_that_lies_in_both_folders_gets_one_line(tmp_path):
+    both = invented("loans", 10)
+    write_maildir(tmp_path, invented("work", 20) + both)
+    write_maildir(tmp_path / ".Junk", invented("pills", 20) + both)
+    error = training_refusal("audit", tmp_path, "--out", tmp_path / "page.html")
+    assert "all the newer mail is labelled both ham and spam" in error

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from filterd.errors import FilterdError
 from filterd.feedback.labels import LABELS
-from filterd_training.corpus import Corpus, Example, without_duplicates
+from filterd_training.corpus import CONTRADICTED, Corpus, Example, without_duplicates
 
 NEWER_SHARE = 0.3
 LEAST_OF_EACH = 5
@@ -47,4 +47,7 @@ def split_in_time(corpus: Corpus) -> Split:
         for example in corpus.examples
         if id(example) not in held_out and not (moment and (example.received or 0) >= moment)
     ]
-    return Split(without_duplicates(Corpus(older)), without_duplicates(Corpus(newer)), moment)
+    split = Split(without_duplicates(Corpus(older)), without_duplicates(Corpus(newer)), moment)
+    if not split.newer.examples:
+        raise FilterdError(f"all the newer mail is {CONTRADICTED}. Check the folders.")
+    return split
