@@ -15,7 +15,7 @@ from filterd.feedback.retraining import read_retraining
 from filterd.state import State
 from filterd_training.corpus import gather
 from filterd_training.retraining import job
-from filterd_training.retraining.promotion import Mistakes
+from filterd_training.retraining.promotion import Mistakes, compare
 from filterd_training.retraining.versions import Versions
 from tests.support.docs import doc_block, run_shell
 from tests.support.mailboxes import invented, write_maildir
@@ -211,6 +211,19 @@ def test_two_runs_do_not_collide_and_a_killed_one_harms_nothing(state):
 )
 def test_only_a_significant_and_material_loss_counts(worse, better, tolerated, is_worse):
     assert Mistakes(1000, 5, worse, better).is_worse(tolerated) == is_worse
+
+
+@pytest.mark.parametrize(
+    ("count", "loss", "fails"),
+    [(600, 0.28, True), (600, 0.18, False), (40, 0.28, False), (40, 0.35, True)],
+)
+def test_a_blur_that_the_counts_hide_fails_when_it_is_beyond_chance(count, loss, fails):
+    judged = [
+        (spam, middle + side, middle + side / (1 - loss))
+        for spam, middle in ((False, 0), (True, 10))
+        for side in (-1, 1) * (count // 2)
+    ]
+    assert any(compare("some mail", judged).faults()) == fails
 
 
 @pytest.mark.parametrize("deliver", [replay.reported_by_users, replay.reported_at_once])

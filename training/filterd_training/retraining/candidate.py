@@ -15,7 +15,7 @@ from filterd_training.corpus import Corpus, scores_of, without_duplicates
 from filterd_training.fitting import LEAST_OF_EACH, Fitted
 from filterd_training.method import Fit, Method
 from filterd_training.retraining.lessons import Lesson, Lessons, Opinion, differing, lessons_of
-from filterd_training.retraining.promotion import LEAST_JUDGES, Comparison, compare
+from filterd_training.retraining.promotion import LEAST_JUDGES, MOST_BLUR, Comparison, compare
 from filterd_training.retraining.reuse import Standing
 from filterd_training.retraining.versions import Record
 
@@ -106,6 +106,7 @@ class Candidate:
             compare("the earlier mail, over several retrainings", judged),
             rival="each message's first score",
             leeway=_ANCHORS_LEEWAY * self.method.budget,
+            blur=MOST_BLUR,
         )
 
     @cached_property

@@ -1,5 +1,6 @@
 """The paired test: is the candidate significantly worse than the active model on the same mail?"""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
@@ -16,9 +17,10 @@ LEAST_JUDGES = 7
 # Two clean fits differ by a few points in the spam that they catch, since the threshold rests on
 # a handful of good messages. On thousands of messages, that alone would be significant.
 TOLERATED_MISSES = 0.10
-# Wrong labels blur the classes first, and a higher threshold can hide that from the counts. With
-# this many messages of each class, such a loss is far beyond chance.
-TOLERATED_BLUR, _LEAST_FOR_SEPARATION = 1 / 3, 30
+# Wrong labels blur the classes first, and a higher threshold can hide that from the counts. Honest
+# mail of a new kind costs up to about the first. Chance adds to that, but never up to the second.
+USUAL_BLUR, MOST_BLUR = 1 / 6, 1 / 3
+_LEAST_FOR_SEPARATION = 30
 
 
 @dataclass
@@ -57,6 +59,7 @@ class Comparison:
     spam: Mistakes
     rival: str = "the active model"
     leeway: float = 0.0
+    blur: float = USUAL_BLUR
 
     @property
     def separations(self) -> list[float]:
@@ -67,8 +70,12 @@ class Comparison:
         spread = np.sqrt((ham.var(0) + spam.var(0)) / 2)
         return list((spam.mean(0) - ham.mean(0)) / np.maximum(spread, 1e-9))
 
+    @property
+    def _tolerated_blur(self) -> float:
+        return min(self.blur + 1 / math.sqrt(min(self.ham.messages, self.spam.messages)), MOST_BLUR)
+
     def faults(self) -> Iterator[str]:
-        if (apart := self.separations) and apart[1] < (1 - TOLERATED_BLUR) * apart[0]:
+        if (apart := self.separations) and apart[1] < (1 - self._tolerated_blur) * apart[0]:
             fall = f"from {apart[0]:.1f} to {apart[1]:.1f}"
             yield f"the separation of ham and spam fell {fall} on {self.title}"
         for name, mistakes, tolerated in self._rows():
