@@ -38,8 +38,13 @@ def state(tmp_path, monkeypatch):
 
 @pytest.fixture
 def parsed(monkeypatch):
-    seen, parse = [], gist.parse
-    monkeypatch.setattr(gist, "parse", lambda mail: seen.append(mail.stored) or parse(mail))
+    seen, with_gist = [], gist._with_gist
+
+    def watched(mail, message):
+        seen.append(mail.stored)
+        return with_gist(mail, message)
+
+    monkeypatch.setattr(gist, "_with_gist", watched)
     return seen
 
 

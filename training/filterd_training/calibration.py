@@ -81,7 +81,9 @@ def blend_threshold(
     # A low tail is no promise, as ham of a new kind will come. Only much ham makes it one.
     tenfolds = max(math.log10(ham / _MUCH_HAM), 0)
     floor = min(max(tail + _ROOM, _LOW_FLOOR), _HIGH_FLOOR, blank + _ROOM)
-    floor = max(floor - _BLEND_FLOOR_FALLS * tenfolds, _FLOOR_AT_TWO / math.sqrt(max(ham - 1, 1)))
+    # Typical spam lies at 1. Other ham lands past that only if spam outnumbered the ham.
+    for_few = min(_FLOOR_AT_TWO / math.sqrt(max(ham - 1, 1)), max(int(spam.sum()) / ham, 1))
+    floor = max(floor - _BLEND_FLOOR_FALLS * tenfolds, for_few)
     return max(steadied, floor + _USUAL_SPREAD * stricter, above_blank)
 
 
