@@ -5,7 +5,7 @@ from argparse import Namespace
 from filterd.commands.inputs import read_inputs
 from filterd.commands.label_flags import named_reporter, owned_state
 from filterd.errors import FilterdError
-from filterd.feedback.forgetting import forget_message, forget_reporter, scrub, withdraw
+from filterd.feedback.forgetting import forget_label, forget_message, forget_reporter, scrub
 from filterd.feedback.labels import OPERATOR, label_message
 from filterd.feedback.publishing import publish_overlay
 from filterd.feedback.store import open_store
@@ -27,7 +27,7 @@ def run(arguments: Namespace) -> None:
         if reporter is None:
             count = sum(forget_message(store, key) for key in keys)
         elif keys:
-            count = sum(withdraw(store, key, reporter) for key in keys)
+            count = sum(forget_label(store, key, reporter) for key in keys)
         else:
             count = forget_reporter(store, reporter)
         publish_overlay(store, state.overlay)

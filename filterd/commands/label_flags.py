@@ -77,10 +77,12 @@ def _add_whose(parser: ArgumentParser, meaning: str) -> None:
 
 def _describe_learn(learn: ArgumentParser) -> None:
     task = learn.add_mutually_exclusive_group(required=True)
-    for actual, meaning in (("spam", "they are spam"), ("ham", "they are good mail")):
-        task.add_argument(
-            f"--{actual}", dest="actual", action="store_const", const=actual, help=meaning
-        )
+    for flag, actual, meaning in (
+        ("--spam", "spam", "they are spam"),
+        ("--ham", "ham", "they are good mail"),
+        ("--withdraw", "forget", "take back this reporter's label, and leave it to the sweep"),
+    ):
+        task.add_argument(flag, dest="actual", action="store_const", const=actual, help=meaning)
     task.add_argument("--drain", action="store_true", help="only send what waits in the spool")
     learn.add_argument("--reporter", metavar="NAME", help="who says so (default: the operator)")
     learn.set_defaults(operator=False)

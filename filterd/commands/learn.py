@@ -125,7 +125,7 @@ def _send(
         except UnreachedError as error:
             fault = error
         spool_report(spool, report)
-        yield origin, f"spooled as {report.actual}"
+        yield origin, "spooled" if report.actual == "forget" else f"spooled as {report.actual}"
     is_ours_to_send = spool != _shared_spool(server)
     if fault:
         until = " for your next report, or filterd learn --drain" if is_ours_to_send else ""

@@ -18,7 +18,7 @@ from filterd.mailboxes.choices import load_choices
 from filterd.mailboxes.folders import Flags, Folder
 from filterd.mailboxes.roles import Role
 from filterd.mailboxes.stored import Skipped
-from filterd.mailboxes.walker import open_mailbox
+from filterd.mailboxes.walker import check_names, open_mailbox
 from filterd.server.settings import Settings, load_settings
 from filterd.state import State
 
@@ -30,7 +30,7 @@ _OUTCOMES = {
     "known": "already labelled",
     "unread": "unread",
     "recent": "too recent (--min-age-hours)",
-    "old": "too old (--days)",
+    "old": "too old (--days, or retention_days)",
     "forgotten": "forgotten on request",
 }
 
@@ -53,7 +53,9 @@ def _sightings(
 ) -> Iterator[Sighting]:
     credentials = Credentials(settings.imap_password_file, settings.imap_ca_file)
     overrides = overrides_from(arguments), load_choices(state.folder_choices)
-    ages = arguments.min_age_hours * 3600, arguments.days * DAY
+    # What the daemon has let expire must not come back each night.
+    days = min(arguments.days, settings.retention_days or arguments.days)
+    ages = arguments.min_age_hours * 3600, days * DAY
     with ExitStack() as stack:
         folders: list[Folder] = []
         for location in arguments.mailboxes:
@@ -61,6 +63,7 @@ def _sightings(
             for skipped in mailbox.skipped:
                 _skip(skipped)
             folders += mailbox.folders
+        check_names(overrides[0], folders)
         for folder in folders:
             if folder.role is Role.UNCLEAR:
                 note(f"skipped {folder.origin}: pass --junk-folder or --good-folder for it")

@@ -1,6 +1,7 @@
 """Take labels out of the store: on request, which undoes their counts, or by age."""
 
 import hashlib
+import math
 import time
 
 from filterd.feedback.database import writing
@@ -29,19 +30,37 @@ def forget_reporter(store: LabelStore, reporter: str) -> int:
         with writing(store.database):
             _remember(store, "reporter", reporter)
             for key in keys[start : start + _BATCH]:
-                _withdraw(store, key, reporter)
+                withdraw(store, key, reporter)
     return len(keys)
 
 
-def withdraw(store: LabelStore, key: str, reporter: str) -> bool:
+def forget_label(store: LabelStore, key: str, reporter: str) -> bool:
+    """Return whether there was one. The sweep will not bring it back."""
     with writing(store.database):
-        return _withdraw(store, key, reporter)
+        if had_it := withdraw(store, key, reporter):
+            _remember(store, f"label of {key}", reporter)
+    return had_it
 
 
-def forgotten_at(store: LabelStore, kind: str, name: str) -> float:
-    query = "SELECT at FROM forgotten WHERE hash = ?"
-    row = store.database.execute(query, [_hash(kind, name)]).fetchone()
-    return float(row[0]) if row else 0
+def withdraw(store: LabelStore, key: str, reporter: str, at: float = math.inf) -> bool:
+    """Take back what a reporter had said by some time, within the caller's transaction."""
+    statement = "DELETE FROM votes WHERE message = ? AND reporter = ? AND cast_at <= ?"
+    if not store.database.execute(statement, [key, reporter, at]).rowcount:
+        return False
+    if store.votes(key):
+        store.decide(key)
+    else:
+        _remove(store, key)
+    return True
+
+
+def is_forgotten(store: LabelStore, key: str, reporter: str, delivered_at: float) -> bool:
+    """Whether the sweep must pass over this message in this reporter's mailbox."""
+    return bool(
+        _forgotten_at(store, "message", key)
+        or _forgotten_at(store, f"label of {key}", reporter)
+        or delivered_at <= _forgotten_at(store, "reporter", reporter)
+    )
 
 
 def expire(store: LabelStore, before: float) -> int:
@@ -66,15 +85,10 @@ def scrub(store: LabelStore) -> None:
     store.database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
-def _withdraw(store: LabelStore, key: str, reporter: str) -> bool:
-    statement = "DELETE FROM votes WHERE message = ? AND reporter = ?"
-    if not store.database.execute(statement, [key, reporter]).rowcount:
-        return False
-    if store.votes(key):
-        store.decide(key)
-    else:
-        _remove(store, key)
-    return True
+def _forgotten_at(store: LabelStore, kind: str, name: str) -> float:
+    query = "SELECT at FROM forgotten WHERE hash = ?"
+    row = store.database.execute(query, [_hash(kind, name)]).fetchone()
+    return float(row[0]) if row else 0
 
 
 def _remove(store: LabelStore, key: str) -> None:

@@ -12,19 +12,15 @@ from filterd.feedback.store import LabelStore
 
 
 def record_report(store: LabelStore, report: Report, keyring: Keyring) -> str:
-    if report.actual != "forget":
-        return record_labels(store, [report], keyring)[0]
-    label = _label(report, keyring)
-    had_said = withdraw(store, label.message_key, label.reporter)
-    return "withdrawn" if had_said else "nothing to withdraw"
+    return record_labels(store, [report], keyring)[0]
 
 
 def record_labels(store: LabelStore, reports: Sequence[Report], keyring: Keyring) -> list[str]:
-    """Reports of ham or spam, in one transaction: each of those waits for the disk."""
+    """In one transaction, since each of those waits for the disk."""
     labels, now = [_label(report, keyring) for report in reports], time.time()
     with writing(store.database):
         return [
-            _outcome(label, store.cast(label, min(report.at or now, now)))
+            _record(store, label, min(report.at or now, now))
             for report, label in zip(reports, labels, strict=True)
         ]
 
@@ -33,8 +29,11 @@ def _label(report: Report, keyring: Keyring) -> Label:
     return label_message(report.raw, report.actual, reporter_name(report.reporter), keyring)
 
 
-def _outcome(label: Label, agreed: str) -> str:
-    recorded = f"recorded as {label.actual}"
+def _record(store: LabelStore, label: Label, at: float) -> str:
+    if label.actual == "forget":
+        had_said = withdraw(store, label.message_key, label.reporter, at)
+        return "withdrawn" if had_said else "nothing to withdraw"
+    agreed, recorded = store.cast(label, at), f"recorded as {label.actual}"
     if agreed != label.actual:
         recorded += f", but by all reports it is {agreed}"
     if label.stamp:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from filterd.batches import batches
 from filterd.feedback.database import writing
-from filterd.feedback.forgetting import forgotten_at
+from filterd.feedback.forgetting import is_forgotten
 from filterd.feedback.keys import Keyring
 from filterd.feedback.labels import Label, label_message, reporter_name
 from filterd.feedback.stamp import FIELD_NAME
@@ -88,7 +88,7 @@ def _reason_to_pass(store: LabelStore, label: Label, at: float, is_second: bool)
     key, vote = label.message_key, label.vote
     if not is_second and not store.is_news(key, vote, at):
         return "known"
-    if forgotten_at(store, "message", key) or at <= forgotten_at(store, "reporter", vote.reporter):
+    if is_forgotten(store, key, vote.reporter, at):
         return "forgotten"
     if label.stamp and at < store.time_of(EXPIRED_BEFORE) and not store.votes(key):
         return "old"

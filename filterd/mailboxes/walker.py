@@ -11,7 +11,7 @@ from filterd.mailboxes.archives import open_tree
 from filterd.mailboxes.folders import Folder
 from filterd.mailboxes.layouts import find_folders
 from filterd.mailboxes.paths import cannot_read
-from filterd.mailboxes.roles import Overrides
+from filterd.mailboxes.roles import Overrides, matches
 from filterd.mailboxes.stored import Skipped
 
 
@@ -36,6 +36,13 @@ def open_mailbox(
             cause = f"{skipped[0].origin} is {skipped[0].reason}" if skipped else "it has none"
             raise FilterdError(f"no mail folder found in {location}: {cause}. Pass another.")
         yield Mailbox(folders, skipped)
+
+
+def check_names(overrides: Overrides, folders: Sequence[Folder]) -> None:
+    """A name that fits no folder is most likely a slip."""
+    for pattern in (*overrides.junk, *overrides.good, *overrides.skip):
+        if not any(matches(pattern, folder.user, folder.name) for folder in folders):
+            raise FilterdError(f"no folder of the mailboxes is named {pattern}. Check the name.")
 
 
 def _overridden(folder: Folder, overrides: Sequence[Overrides]) -> Folder:

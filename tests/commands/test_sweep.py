@@ -8,6 +8,8 @@ from collections import Counter
 import pytest
 
 from filterd.feedback.forgetting import DAY, expire
+from filterd.feedback.recording import record_report
+from filterd.feedback.report import Report
 from filterd.feedback.stamp import Stamp, content_digest, stamp_field
 from filterd.feedback.store import open_store
 from filterd.message.headers import read_header
@@ -179,3 +181,44 @@ def test_the_folders_named_to_fit_are_taken_alike_unless_the_sweep_names_them(se
     assert (server.labels()["Rubbish0"][0], server.labels().get("Lists0")) == ("spam", None)
     server.run("sweep", server.root, "--good-folder", "Lists")
     assert (server.labels()["Rubbish0"][0], server.labels()["Lists0"][0]) == ("spam", "ham")
+    slip = "--state", server.state.root, server.root, "--skip-folder", "Lsits"
+    assert "named Lsits" in refusal("filterd", "sweep", *slip)
+
+
+def test_a_rollback_brings_back_the_earlier_choice_of_folders(server):
+    for folder in ("", ".Junk", ".Lists"):
+        for number in range(3):
+            server.put(f"{folder[1:]}{number}", "ham", folder, "S")
+    fit = "filterd-train", "fit", "--state", server.state.root, "--mailbox", server.root
+    run(*fit)
+    run(*fit, "--junk-folder", "Lists")
+    run("filterd-train", "rollback", "--state", server.state.root)
+    server.sweep()
+    assert server.labels()["Lists0"] == ("ham", "sweep")
+
+
+def test_a_withdrawn_label_is_swept_back_and_a_forgotten_one_is_not(server):
+    raw = server.put("kept", "ham", "", "S")
+    server.run("learn", "--spam", "--reporter", ANN, stdin=raw)
+    assert "withdrawn" in server.run("learn", "--withdraw", "--reporter", ANN, stdin=raw)
+    server.sweep()
+    assert server.labels() == {"kept": ("ham", "sweep")}
+    server.run("forget", "--reporter", ANN, "--id", "kept")
+    assert "1 forgotten on request" in server.sweep()
+    assert (server.labels(), server.counts()) == ({}, {})
+
+
+def test_a_withdrawal_that_waited_does_not_undo_a_later_report(server):
+    raw, keyring = server.put("late", "ham"), server.state.keyring()
+    with open_store(server.state.labels) as store:
+        record_report(store, Report(raw, "spam", ANN), keyring)
+        record_report(store, Report(raw, "forget", ANN, at=time.time() - 60), keyring)
+    assert server.labels() == {"late": ("spam", "report")}
+
+
+def test_mail_past_the_retention_is_not_swept(server, monkeypatch):
+    monkeypatch.setenv("FILTERD_RETENTION_DAYS", "10")
+    server.put("old", "ham", "", "S", days=20)
+    server.put("new", "ham", "", "S")
+    server.sweep()
+    assert set(server.labels()) == {"new"}

@@ -1,6 +1,7 @@
 """deploy/dovecot, with Debian's Dovecot. Its mail user has no access to the state."""
 
 import json
+from itertools import pairwise
 
 from tests.support.loop import act, read, reporting_dovecot
 from tests.support.mail import message
@@ -61,3 +62,21 @@ def test_moves_are_reported_and_spam_that_is_deleted_stays_spam(tmp_path, sink):
         assert labels(daemon.state) == expected
         with running_daemon(tmp_path, sink.port, "--config", settings):
             wait_until(lambda: labels(daemon.state) == expected | {"later": "spam"}, 60)
+
+
+def test_a_move_that_is_undone_leaves_no_wrong_report(tmp_path, sink):
+    journeys = {
+        "returned": ["Junk", "INBOX", "Junk"],
+        "undeleted": ["INBOX", "Junk", "Trash", "INBOX"],
+        "misdeleted": ["INBOX", "Trash", "Junk"],
+    }
+    with (
+        reporting_dovecot() as (dovecot, settings),
+        dovecot.imap(ANN) as client,
+        running_daemon(tmp_path, sink.port, "--config", settings) as daemon,
+    ):
+        for subject, folders in journeys.items():
+            dovecot.deliver(ANN, mail(subject, tagged=folders[0] == "Junk"))
+            for source, target in pairwise(folders):
+                act(client, source, subject, "MOVE", target)
+        wait_until(lambda: labels(daemon.state) == {"misdeleted": "spam"}, 60)

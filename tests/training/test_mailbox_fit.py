@@ -89,7 +89,7 @@ def test_the_choice_is_shown_first_and_the_mailbox_is_not_changed(tmp_path):
     assert stamps() == before
     for words, cause in [
         (["--skip-folder", "Junk"], "no spam found .* --junk-folder"),
-        (["--junk-folder", "Jnuk"], "no folder of a --mailbox is named Jnuk"),
+        (["--junk-folder", "Jnuk"], "no folder of the mailboxes is named Jnuk"),
     ]:
         assert re.search(cause, training_refusal("fit", "--mailbox", mail, *words))
 

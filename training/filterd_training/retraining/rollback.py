@@ -36,6 +36,8 @@ def roll_back(versions: Versions, wanted: str | None) -> Rollback:
         )
         versions.save_set_aside((versions.set_aside() | taken_back) - known)
         versions.state.activate(restored, path.read_bytes())
+        if kept:
+            versions.share_choices(kept)
     return Rollback(left, restored, len(taken_back))
 
 

@@ -85,13 +85,17 @@ class Versions:
         if aside := self.set_aside():
             self.save_set_aside(aside - labels_in(record.lessons))
 
+    def share_choices(self, record: Record) -> None:
+        """Have the sweep take folders as this model's fit did."""
+        if record.sources.mailboxes:
+            save_choices(self.state.folder_choices, record.sources.overrides)
+
 
 def activate_fitted(state: State, model_id: str, content: bytes, record: Record) -> None:
     versions = Versions(state)
     with versions.changing():
         versions.install(model_id, content, record)
-        if record.sources.mailboxes:
-            save_choices(state.folder_choices, record.sources.overrides)
+        versions.share_choices(record)
 
 
 @contextmanager

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from filterd.errors import FilterdError
 from filterd.mailboxes.folders import Folder
-from filterd.mailboxes.roles import Role, matches
+from filterd.mailboxes.roles import Role
 from filterd.mailboxes.stored import Skipped, Stored
 from filterd.mailboxes.tree import natural_key
-from filterd.mailboxes.walker import Mailbox, open_mailbox
+from filterd.mailboxes.walker import Mailbox, check_names, open_mailbox
 from filterd.model.recipe import Recipe
 from filterd_training.corpus import Corpus, Example, NamedPath, named_paths
 from filterd_training.sources.cache import Cache
@@ -51,10 +51,7 @@ class Survey:
             if not self.census.counts[shelf]:
                 raise named.is_empty(self.census.skipped[shelf])
         folders = [folder for box in self.mailboxes.values() for folder in box.folders]
-        overrides = self.sources.overrides
-        for pattern in (*overrides.junk, *overrides.good, *overrides.skip):
-            if not any(matches(pattern, folder.user, folder.name) for folder in folders):
-                raise FilterdError(f"no folder of a --mailbox is named {pattern}. Check the name.")
+        check_names(self.sources.overrides, folders)
         for spam, wanted, flag in ((True, "spam", "junk"), (False, "good mail", "good")):
             if self.mailboxes and not self.census.count(spam):
                 raise FilterdError(
