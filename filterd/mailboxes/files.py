@@ -2,16 +2,20 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from filterd.mailboxes.folders import Entry, Flags, flags_named
-from filterd.mailboxes.paths import read_mail_file
+from filterd.mailboxes.mbox import starts_as_mbox
+from filterd.mailboxes.paths import PLACEHOLDER, read_mail_file
 from filterd.mailboxes.roles import Role, role_of_name
 from filterd.mailboxes.stored import Skipped, Stored
 from filterd.mailboxes.times import time_in_header
-from filterd.mailboxes.tree import Node
+from filterd.mailboxes.tree import Node, first_bytes
 from filterd.message.headers import Headers, read_header
 from filterd.message.limits import MAX_HEADER_BYTES
 
+_ONE_MESSAGE = re.compile(r"\.(eml|emlx|txt|msg)(\.\w+)?$", re.IGNORECASE)
+_NUMBERED = re.compile(r"\d(?!.*\.mbo?x\b)", re.IGNORECASE)
 _MOZILLA_STATUS = re.compile(rb"[0-9a-fA-F]{4}")
 _MOZILLA_READ, _MOZILLA_EXPUNGED = 0x1, 0x8
 _GMAIL_STATES = {"opened": "\\Seen", "chat": "\\Draft"}
@@ -19,16 +23,32 @@ _GMAIL_FOLDERS: dict[Role | None, str] = {Role.JUNK: "$Junk", Role.TRASH: "\\Del
 _GMAIL_FOLDERS |= dict.fromkeys([Role.SENT, Role.DRAFTS], "\\Draft")
 
 
-def list_files(files: Iterable[Node], is_mbox: bool) -> Iterator[Entry | Skipped]:
+def is_mbox(node: Node) -> bool:
+    try:
+        return (
+            node.is_file
+            and not _ONE_MESSAGE.search(node.name)
+            and starts_as_mbox(first_bytes(node))
+            # A number may name a message, or a year's mail.
+            and not (_NUMBERED.match(node.name) and len(list(islice(read_mail_file(node), 2))) < 2)
+        )
+    except OSError:
+        return False  # Reading it will say why.
+
+
+def list_files(files: Iterable[Node], in_mbox: bool) -> Iterator[Entry | Skipped]:
     for node in files:
         for found in read_mail_file(node):
-            yield found if isinstance(found, Skipped) else entry_for(found, is_mbox)
+            if isinstance(found, Stored):
+                yield entry_for(found, in_mbox)
+            elif found.reason != PLACEHOLDER:
+                yield found
 
 
-def entry_for(stored: Stored, is_mbox: bool = False) -> Entry:
+def entry_for(stored: Stored, in_mbox: bool = False) -> Entry:
     headers, _body = read_header(stored.raw[:MAX_HEADER_BYTES])
     # Elsewhere no mail program keeps these fields up, so they would be the sender's word.
-    flags = _flags(headers) if is_mbox else Flags.UNTRACKED
+    flags = _flags(headers) if in_mbox else Flags.UNTRACKED
     return Entry(stored.origin, flags, time_in_header(headers) or stored.received, lambda: stored)
 
 

@@ -11,6 +11,8 @@ from filterd.mailboxes.stored import Skipped, Stored
 from filterd.mailboxes.tree import Node, is_maildir, natural_order
 from filterd.message.headers import NAME_AND_COLON
 
+PLACEHOLDER = "a server's placeholder in an mbox"
+_PLACEHOLDER = re.compile(rb"Date: .*\nFrom: Mail System Internal Data <.*\nSubject: DON'T DELETE ")
 _FOLD = rb"(?!\A)[ \t]"
 _MBOX_LINE = rb"\AFrom [^\r\n]*+(?!\r?\n?[ \t])"
 # Whichever line comes first: a field that mail has, or one that is no part of a header.
@@ -76,6 +78,8 @@ def only_mail(found: Stored | Skipped) -> Stored | Skipped:
         return Skipped(found.origin, "empty")
     if found.raw.startswith(b"CRYPTED"):
         return Skipped(found.origin, "encrypted by Dovecot's mail_crypt (read it over IMAP)")
+    if _PLACEHOLDER.match(found.raw):
+        return Skipped(found.origin, PLACEHOLDER)
     if is_archive(found.raw):
         return Skipped(found.origin, "an archive (name it by itself)")
     if not ((line := _MAIL_FIELD_OR_BODY.search(found.raw)) and line[1]):

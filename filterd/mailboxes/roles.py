@@ -42,9 +42,10 @@ _NAMES = {
         roskakori, poistetut, kosz, elementy usunięte, koš, odstraněná pošta, kuka,
         törölt elemek, çöp kutusu, silinmiş öğeler, корзина, удаленные, кошик, ゴミ箱, ごみ箱,
         削除済みアイテム, 已删除, 已删除邮件, 垃圾桶, 废件箱, 휴지통, 지운 편지함""",
-    Role.DRAFTS: """drafts, draft, templates, entwürfe, vorlagen, brouillons, borradores, bozze,
-        rascunhos, concepten, utkast, kladder, luonnokset, kopie robocze, wersje robocze, szkice,
-        koncepty, piszkozatok, taslaklar, черновики, чернетки, 下書き, 草稿, 草稿箱, 임시 보관함""",
+    Role.DRAFTS: """drafts, draft, templates, postponed, postponed msgs, entwürfe, vorlagen,
+        brouillons, borradores, bozze, rascunhos, concepten, utkast, kladder, luonnokset,
+        kopie robocze, wersje robocze, szkice, koncepty, piszkozatok, taslaklar, черновики,
+        чернетки, 下書き, 草稿, 草稿箱, 임시 보관함""",
     Role.SENT: """sent, sent items, sent mail, sent messages, outbox, unsent messages, gesendet,
         gesendete elemente, gesendete objekte, postausgang, envoyés, éléments envoyés,
         messages envoyés, enviados, enviadas, elementos enviados, itens enviados, inviata,
@@ -57,13 +58,14 @@ _NAMES = {
 }
 # "Spam reports" or "Maybe junk" could hold either kind, and a wrong guess spoils a model.
 _HINT_OF_SPAM = re.compile(r"spam|junk|quarant|phish|virus")
+_MONTH = re.compile(r" (jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)$")
 
 
 def _plain(name: str) -> str:
     letters = unicodedata.normalize("NFKD", name.casefold())
     unaccented = "".join(char for char in letters if not unicodedata.combining(char))
-    # Without numbers, as in Sent-1 or Spam 2025.
-    return " ".join(re.findall(r"[^\W\d_]+", unaccented))
+    # Without numbers or a month, as in Sent-1, Spam 2025 or sent-mail-jan-2026.
+    return _MONTH.sub("", " ".join(re.findall(r"[^\W\d_]+", unaccented)))
 
 
 _ROLES = {_plain(name): role for role, names in _NAMES.items() for name in names.split(",")}

@@ -82,12 +82,70 @@ def test_debians_spool_and_home_folders_belong_to_their_users(tmp_path):
         "home/ann/mail/Junk": ("ann", "Junk", "junk"),
         "home/bo/mail/lists/proofs": ("bo", "lists/proofs", "good"),
         "home/bo/mail/Sent": ("bo", "Sent", "sent"),
-        "srv/mail/old": ("srv", "old", "good"),
+        "home/bo/mail/sent-mail-jan-2026": ("bo", "sent-mail-jan-2026", "sent"),
+        "home/bo/mail/postponed-msgs": ("bo", "postponed-msgs", "drafts"),
+        "home/bo/mbox": ("bo", "mbox", "good"),
+        "srv/mail/di": ("di", "INBOX", "good"),
     }
     write(tmp_path, dict.fromkeys(folders, MBOX) | {"srv/mail/cy/Maildir/cur/1": HAM})
     expected = {(user, name): role for user, name, role in folders.values()}
     assert roles(tmp_path) == expected | {("cy", "INBOX"): "good"}
     assert roles(tmp_path / "var/mail/ann") == {("ann", "INBOX"): "good"}
+
+
+@pytest.mark.parametrize("homes", ["home", "export/staff"])
+def test_only_the_mail_in_a_home_is_read(tmp_path, homes):
+    mail = {
+        "ann/mail/Junk": MBOX,
+        "bo/Maildir/cur/1": HAM,
+        "bo/mail/Junk": MBOX,
+        "vmail/example.org/di/Maildir/cur/1": HAM,
+        "vmail/example.org/ed/INBOX": MBOX,
+        "bo/example.net/fay/cur/1": HAM,
+    }
+    rest = {".profile": b"", "Downloads/a.eml": HAM, "src/fix.patch": MBOX, "work/inbox/1": HAM}
+    users = "ann", "bo", "cy", "vmail"
+    write(tmp_path / homes, mail | {f"{u}/{name}": rest[name] for u in users for name in rest})
+    assert roles(tmp_path) == {
+        **dict.fromkeys([("ann", "Junk"), ("bo", "Junk")], "junk"),
+        **{(user, "INBOX"): "good" for user in ("bo", "di@example.org", "ed@example.org")},
+        ("fay@example.net", "INBOX"): "good",
+    }
+    assert roles(tmp_path / homes / "ann") == {("ann", "Junk"): "junk"}
+
+
+def test_cpanels_addresses_are_users_of_their_own(tmp_path):
+    folders = {
+        "": ("shop", "INBOX", "good"),
+        "example.org/ann": ("ann@example.org", "INBOX", "good"),
+        "example.org/ann/.spam": ("ann@example.org", "spam", "junk"),
+        "example.org/contacts": ("contacts@example.org", "INBOX", "good"),
+        "example.org/spam": ("spam@example.org", "INBOX", "unclear"),
+        "example.org/spam/.Trash": ("spam@example.org", "Trash", "trash"),
+    }
+    top = write(tmp_path / "home/shop/mail", {f"./{path}/cur/1": HAM for path in folders})
+    (top / ".ann@example_org").symlink_to("example.org/ann")
+    assert roles(tmp_path) == {(user, name): role for user, name, role in folders.values()}
+
+
+@pytest.mark.parametrize("with_inbox", [["INBOX"], []])
+def test_offlineimaps_dotted_names_are_levels(tmp_path, with_inbox):
+    names = {"[Gmail].Trash": "trash", "INBOX.Junk": "junk", "[Gmail].Sent Mail": "sent"}
+    write(tmp_path, {f"{name}/cur/1": HAM for name in [*names, *with_inbox]})
+    found = {name: role for (_user, name), role in roles(tmp_path).items() if name != "INBOX"}
+    assert found == {name.replace(".", "/"): role for name, role in names.items()}
+
+
+def test_dovecots_own_files_and_placeholder_pass_in_silence(tmp_path):
+    placeholder = SEPARATOR + (
+        b"Date: Mon, 02 Mar 2026 09:00:00 +0000\n"
+        b"From: Mail System Internal Data <MAILER-DAEMON@mx>\n"
+        b"Subject: DON'T DELETE THIS MESSAGE -- FOLDER INTERNAL DATA\n"
+        b"X-IMAP: 1772442000 0000000002\n\nNot a real message.\n\n"
+    )
+    write(tmp_path, {"Junk": placeholder + MBOX, "Old": placeholder, ".subscriptions": b"Junk\n"})
+    with open_mailbox(tmp_path) as box:
+        assert [entry.read().raw for f in box.folders for entry in f.entries()] == [HAM] * 2
 
 
 def test_numbered_messages_stay_one_folder(tmp_path):
