@@ -90,13 +90,13 @@ def test_a_script_without_spaces_is_learnt():
     assert np.mean([model.score(written(spam)).spam == spam for spam in labels]) > 0.9
 
 
-@pytest.mark.parametrize("ham_count", [3, 5])
-def test_a_handful_of_ham_beside_much_spam_does_not_junk_other_ham(spamassassin, ham_count):
+@pytest.mark.parametrize(("ham_count", "spam_count"), [(2, 2), (2, 6), (3, 3), (3, 100), (5, 100)])
+def test_a_handful_of_ham_does_not_junk_other_ham(spamassassin, ham_count, spam_count):
     ham, spam = every(8, spamassassin / "train/ham"), every(12, spamassassin / "train/spam")
     others, rates = list(map(read_message, ham[1::2])), []
     for seed in range(6):
         mail = [(raw, False) for raw in random.Random(seed).sample(ham[::2], ham_count)]
-        mail += [(raw, True) for raw in spam]
+        mail += [(raw, True) for raw in random.Random(seed).sample(spam, spam_count)]
         examples = [read_example("", Stored("", raw), is_spam) for raw, is_spam in mail]
         verdicts = fit(Corpus(examples), "svm").model.judge_all(others)
         rates.append(np.mean([verdict.spam for verdict in verdicts]))

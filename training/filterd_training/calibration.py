@@ -64,7 +64,12 @@ def choose_threshold(
 
 
 def blend_threshold(
-    margins: Floats, spam: Labels, budget: float, weights: Floats, blank: float
+    margins: Floats,
+    spam: Labels,
+    budget: float,
+    weights: Floats,
+    blank: float,
+    least: float = -math.inf,
 ) -> float:
     """A blend's margins have much the same scale on any mail, so more is known than their tail.
 
@@ -84,7 +89,7 @@ def blend_threshold(
     # Typical spam lies at 1. Other ham lands past that only if spam outnumbered the ham.
     for_few = min(_FLOOR_AT_TWO / math.sqrt(max(ham - 1, 1)), max(int(spam.sum()) / ham, 1))
     floor = max(floor - _BLEND_FLOOR_FALLS * tenfolds, for_few)
-    return max(steadied, floor + _USUAL_SPREAD * stricter, above_blank)
+    return max(steadied, floor + _USUAL_SPREAD * stricter, above_blank, least)
 
 
 def look_mislabelled(margins: Floats, spam: Labels) -> NDArray[np.intp]:

@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 
 import numpy as np
 from msgspec.structs import replace
@@ -46,6 +47,7 @@ SIGNALS_FADE_AT = 100
 SIGNALS_SHARE = 0.7
 # With more mail or a smaller share, they are not worth the time that they add to every message.
 _SIGNALS_END_AT, _LEAST_SIGNALS_SHARE = 500, 0.05
+_HANDFUL, _WAY_TO_LEARNT_SPAM = 5, 0.3
 
 
 @dataclass(frozen=True)
@@ -125,8 +127,16 @@ class Fitter:
             blend, margins = self._validate(timeline)
         learnt, _margins = self._learn(timeline, left_out=np.zeros(len(self.spam), bool))
         model = _without_unused_signals(self._fold(learnt, blend))
-        fitted = finish(model, self.corpus, timeline, margins, self.budget, blend_threshold)
+        choose = partial(blend_threshold, least=self._least_threshold(model))
+        fitted = finish(model, self.corpus, timeline, margins, self.budget, choose)
         return dataclasses.replace(fitted, blend=blend, pulls=self.pulls.copy())
+
+    def _least_threshold(self, model: Model) -> float:
+        """With so few ham, validation's models say nothing of the last one's scale."""
+        if (ham := self.corpus.count("ham")) >= _HANDFUL:
+            return -np.inf
+        middle, unit = class_scale(np.array(model.margins(self.features)), self.spam)
+        return middle + unit * _WAY_TO_LEARNT_SPAM / (ham - 1)
 
     def _can_use(self, earlier: Earlier) -> bool:
         blend, names = earlier.blend, [*(member.name for member in self.members), SIGNALS]
