@@ -1,7 +1,7 @@
 require ["copy", "environment", "imapsieve", "variables", "vnd.dovecot.pipe"];
 
-# into-junk.sieve reports this move.
-if environment :is "imap.mailbox" "Junk" {
+# into-junk.sieve reports a move to the first two, and the others change nothing.
+if environment :matches "imap.mailbox" ["Junk", "Spam", "Trash", "Deleted *"] {
   stop;
 }
 

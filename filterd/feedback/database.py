@@ -28,7 +28,8 @@ _TABLES = f"""
         actual TEXT NOT NULL, source TEXT NOT NULL, cast_at INTEGER NOT NULL,
         PRIMARY KEY (message, reporter)) WITHOUT ROWID;
     CREATE INDEX reports_by_age ON votes (cast_at) WHERE source IN ('operator', 'report');
-    -- Hashes of the message keys and reporters that the sweep must not bring back.
+    -- Hashes of the messages, labels and reporters
+    -- that the sweep, or a late report, must not bring back.
     CREATE TABLE forgotten (hash BLOB PRIMARY KEY, at INTEGER NOT NULL) WITHOUT ROWID;
     -- Running totals, so that a scrape reads no table that grows.
     CREATE TABLE IF NOT EXISTS confusion (

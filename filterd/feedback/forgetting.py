@@ -30,28 +30,27 @@ def forget_reporter(store: LabelStore, reporter: str) -> int:
         with writing(store.database):
             _remember(store, "reporter", reporter)
             for key in keys[start : start + _BATCH]:
-                withdraw(store, key, reporter)
+                _remove_vote(store, key, reporter)
     return len(keys)
 
 
 def forget_label(store: LabelStore, key: str, reporter: str) -> bool:
     """Return whether there was one. The sweep will not bring it back."""
     with writing(store.database):
-        if had_it := withdraw(store, key, reporter):
+        if had_it := _remove_vote(store, key, reporter):
             _remember(store, f"label of {key}", reporter)
     return had_it
 
 
-def withdraw(store: LabelStore, key: str, reporter: str, at: float = math.inf) -> bool:
+def withdraw(store: LabelStore, key: str, reporter: str, at: float) -> bool:
     """Take back what a reporter had said by some time, within the caller's transaction."""
-    statement = "DELETE FROM votes WHERE message = ? AND reporter = ? AND cast_at <= ?"
-    if not store.database.execute(statement, [key, reporter, at]).rowcount:
-        return False
-    if store.votes(key):
-        store.decide(key)
-    else:
-        _remove(store, key)
-    return True
+    _remember(store, f"withdrawal of {key}", reporter, at)
+    return _remove_vote(store, key, reporter, at)
+
+
+def withdrawn_at(store: LabelStore, key: str, reporter: str) -> float:
+    """An earlier report may still be waiting in a spool."""
+    return _forgotten_at(store, f"withdrawal of {key}", reporter)
 
 
 def is_forgotten(store: LabelStore, key: str, reporter: str, delivered_at: float) -> bool:
@@ -91,13 +90,24 @@ def _forgotten_at(store: LabelStore, kind: str, name: str) -> float:
     return float(row[0]) if row else 0
 
 
+def _remove_vote(store: LabelStore, key: str, reporter: str, cast_by: float = math.inf) -> bool:
+    statement = "DELETE FROM votes WHERE message = ? AND reporter = ? AND cast_at <= ?"
+    if not store.database.execute(statement, [key, reporter, cast_by]).rowcount:
+        return False
+    if store.votes(key):
+        store.decide(key)
+    else:
+        _remove(store, key)
+    return True
+
+
 def _remove(store: LabelStore, key: str) -> None:
     count_message(store.database, key, -1)
     store.database.execute("DELETE FROM messages WHERE key = ?", [key])
 
 
-def _remember(store: LabelStore, kind: str, name: str) -> None:
-    row = _hash(kind, name), time.time()
+def _remember(store: LabelStore, kind: str, name: str, at: float | None = None) -> None:
+    row = _hash(kind, name), max(at or time.time(), _forgotten_at(store, kind, name))
     store.database.execute("INSERT OR REPLACE INTO forgotten VALUES (?, ?)", row)
 
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 
 from filterd.feedback.database import writing
-from filterd.feedback.forgetting import withdraw
+from filterd.feedback.forgetting import withdraw, withdrawn_at
 from filterd.feedback.keys import Keyring
 from filterd.feedback.labels import Label, label_message, reporter_name
 from filterd.feedback.report import Report
@@ -33,6 +33,8 @@ def _record(store: LabelStore, label: Label, at: float) -> str:
     if label.actual == "forget":
         had_said = withdraw(store, label.message_key, label.reporter, at)
         return "withdrawn" if had_said else "nothing to withdraw"
+    if at < withdrawn_at(store, label.message_key, label.reporter):
+        return "withdrawn since it was made"
     agreed, recorded = store.cast(label, at), f"recorded as {label.actual}"
     if agreed != label.actual:
         recorded += f", but by all reports it is {agreed}"

@@ -4,6 +4,7 @@ import json
 import shutil
 import time
 from collections import Counter
+from itertools import permutations
 
 import pytest
 
@@ -208,12 +209,16 @@ def test_a_withdrawn_label_is_swept_back_and_a_forgotten_one_is_not(server):
     assert (server.labels(), server.counts()) == ({}, {})
 
 
-def test_a_withdrawal_that_waited_does_not_undo_a_later_report(server):
-    raw, keyring = server.put("late", "ham"), server.state.keyring()
-    with open_store(server.state.labels) as store:
-        record_report(store, Report(raw, "spam", ANN), keyring)
-        record_report(store, Report(raw, "forget", ANN, at=time.time() - 60), keyring)
-    assert server.labels() == {"late": ("spam", "report")}
+@pytest.mark.parametrize("said", list(permutations(["ham", "spam", "forget"])))
+def test_the_last_word_stands_in_whatever_order_spools_deliver(server, said):
+    keyring, start = server.state.signing_keyring(), time.time() - 60
+    for number, order in enumerate(permutations(range(3))):
+        raw = server.put(f"order{number}", "ham")
+        with open_store(server.state.labels) as store:
+            for turn in order:
+                record_report(store, Report(raw, said[turn], ANN, start + turn), keyring)
+        expected = None if said[-1] == "forget" else (said[-1], "report")
+        assert server.labels().get(f"order{number}") == expected
 
 
 def test_mail_past_the_retention_is_not_swept(server, monkeypatch):

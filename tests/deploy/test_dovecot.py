@@ -69,6 +69,13 @@ def test_a_move_that_is_undone_leaves_no_wrong_report(tmp_path, sink):
         "returned": ["Junk", "INBOX", "Junk"],
         "undeleted": ["INBOX", "Junk", "Trash", "INBOX"],
         "misdeleted": ["INBOX", "Trash", "Junk"],
+        "cleared": ["INBOX", "Junk", '"Not Spam"'],
+        "filed": ["INBOX", "Junk", "Koszty"],
+        "binned": ["INBOX", "Junk", "Kosz"],
+        "dug-out": ["INBOX", "Junk", '"Deleted Items"', "INBOX"],
+        "detoured": ["INBOX", "Junk", "Spam", "INBOX"],
+        "condemned": ["Junk", "INBOX", "Spam"],
+        "buried": ["INBOX", "Junk", "Trash", '"Deleted Items"'],
     }
     with (
         reporting_dovecot() as (dovecot, settings),
@@ -78,5 +85,8 @@ def test_a_move_that_is_undone_leaves_no_wrong_report(tmp_path, sink):
         for subject, folders in journeys.items():
             dovecot.deliver(ANN, mail(subject, tagged=folders[0] == "Junk"))
             for source, target in pairwise(folders):
+                client.create(target)
                 act(client, source, subject, "MOVE", target)
-        wait_until(lambda: labels(daemon.state) == {"misdeleted": "spam"}, 60)
+        expected = dict.fromkeys(["misdeleted", "binned", "buried"], "spam")
+        expected |= dict.fromkeys(["cleared", "filed", "detoured"], "ham")
+        wait_until(lambda: labels(daemon.state) == expected, 60)
