@@ -10,7 +10,7 @@ from filterd.mailboxes.archives import MAX_DEPTH
 from filterd.mailboxes.files import is_mbox, is_whole_gmail_export, list_files
 from filterd.mailboxes.folders import Entry, Folder
 from filterd.mailboxes.maildir import FOREIGN_LINK, list_maildir
-from filterd.mailboxes.names import is_domain, levels_of, readable
+from filterd.mailboxes.names import is_domain, is_hidden, levels_of, readable
 from filterd.mailboxes.paths import unreadable
 from filterd.mailboxes.roles import Role, role_of_name, role_of_path
 from filterd.mailboxes.stored import Skipped
@@ -22,7 +22,7 @@ class _Place:
     """`levels` lead here from the path that was named, or from `user`'s top folder.
 
     While the user `is_guessed`, a folder further down may still prove to be another's top.
-    If it `is_in_home`, only a mailbox further down is mail, such as those of /home/vmail.
+    If it `is_in_home`, only a server's mailbox further down is mail, as in /home/vmail.
     """
 
     levels: tuple[str, ...] = ()
@@ -37,7 +37,9 @@ class _Place:
     def entering(self, folder: Node, children: list[Node]) -> "_Place":
         if self.user and not self.is_guessed:
             return self
-        if owners.is_users_top(folder, children, self.is_in_home):
+        if self.is_in_home and not owners.is_served(folder, children):
+            return self
+        if owners.is_users_top(folder, children, was_named=not self.depth):
             return _Place(user=owners.user_name(folder), depth=self.depth)
         if not self.user and owners.holds_mboxes_of_user(folder, children):
             return _Place(user=owners.user_name(folder), depth=self.depth, is_guessed=True)
@@ -83,35 +85,46 @@ def _walk(folder: Node, place: _Place, passed: set[str]) -> Iterator[Folder | Sk
     except OSError as error:
         yield unreadable(folder, error)
         return
-    yield from (Skipped(node.origin, FOREIGN_LINK) for node in children if node.is_foreign_link)
+    if place.is_in_home and folder.has_folder(".git"):
+        return
+    links = [node for node in children if node.is_foreign_link]
     children = [node for node in children if not node.is_foreign_link]
     if not is_maildir(folder) and owners.is_home(folder, children, was_named=not place.depth):
-        if own := list(filter(owners.is_for_mail, children)):
-            yield from _in_home(folder, own, place.depth, passed)
-            children = [node for node in children if is_domain(node.name)]
+        yield from _in_home(folder, children, place.depth, passed)
+        children = [node for node in children if not owners.is_for_mail(node)]
         place = _Place(depth=place.depth, is_in_home=True)
     place = place.entering(folder, children)
+    for link in filter(owners.is_for_mail, links) if place.is_in_home else links:
+        yield Skipped(link.origin, FOREIGN_LINK)
     if is_maildir(folder):
-        yield place.folder(folder, partial(list_maildir, folder))
         children = [node for node in children if node.name not in ("cur", "new", "tmp")]
-    elif not place.is_in_home:
-        yield from _files([node for node in children if not node.is_folder], folder, place)
+    yield from _own_mail(folder, children, place)
     for node in children:
         if owners.is_hosted_domain(node, folder) and node.is_folder:
             yield from _walk(node, _Place(depth=place.depth + 1), passed)
-        elif node.is_folder and (not node.name.startswith(".") or is_maildir(node)):
+        elif node.is_folder and not is_hidden(node):
             yield from _walk(node, place.down(*levels_of(node)), passed)
 
 
 def _in_home(
-    home: Node, own: list[Node], depth: int, passed: set[str]
+    home: Node, children: list[Node], depth: int, passed: set[str]
 ) -> Iterator[Folder | Skipped]:
     place = _Place(user=owners.user_name(home), depth=depth + 1, is_guessed=True)
-    for node in own:
+    for node in filter(owners.is_for_mail, children):
         if node.is_folder:
             yield from _walk(node, place, passed)
         elif is_mbox(node):
             yield place.mbox(node)
+
+
+def _own_mail(folder: Node, children: list[Node], place: _Place) -> Iterator[Folder | Skipped]:
+    if not place.is_in_home:
+        if is_maildir(folder):
+            yield place.folder(folder, partial(list_maildir, folder))
+        else:
+            yield from _files([node for node in children if not node.is_folder], folder, place)
+    elif is_maildir(folder) or (is_domain(folder.name) and any(map(is_mbox, children))):
+        yield Skipped(folder.origin, "in a home, outside its mail folders (name it by itself)")
 
 
 def _files(files: list[Node], folder: Node, place: _Place) -> Iterator[Folder]:

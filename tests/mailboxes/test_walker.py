@@ -104,6 +104,8 @@ def test_only_the_mail_in_a_home_is_read(tmp_path, homes):
         "bo/example.net/fay/cur/1": HAM,
     }
     rest = {".profile": b"", "Downloads/a.eml": HAM, "src/fix.patch": MBOX, "work/inbox/1": HAM}
+    rest |= {"old/Inbox": MBOX}
+    rest |= {"lib/tests/sample/cur/1": HAM, "app/.git/HEAD": b"", "app/Maildir/cur/1": HAM}
     users = "ann", "bo", "cy", "vmail"
     write(tmp_path / homes, mail | {f"{u}/{name}": rest[name] for u in users for name in rest})
     assert roles(tmp_path) == {
@@ -114,12 +116,42 @@ def test_only_the_mail_in_a_home_is_read(tmp_path, homes):
     assert roles(tmp_path / homes / "ann") == {("ann", "Junk"): "junk"}
 
 
+@pytest.mark.parametrize(
+    ("path", "user"),
+    [
+        ("home/shop/imap/example.org/ann/Maildir", "ann@example.org"),
+        ("home/shop/homes/ann/Maildir", "ann"),
+        ("home/shop/ann", "ann"),
+        ("home/ann/.mail", "ann"),
+        ("vmail1/example.org/a/n/n/ann-2026.01.02.10.11.12/Maildir", "ann@example.org"),
+        ("vmail/example.org/ann.lee/home/Maildir", "ann.lee@example.org"),
+        ("vmail/example.org/inbox", "inbox@example.org"),
+    ],
+)
+def test_hosting_panels_users_are_found_and_named_as_they_log_in(tmp_path, path, user):
+    files = [f"{path}/cur/1", f"{path}/.Junk/cur/1", "home/shop/Maildir/cur/1"]
+    assert roles(write(tmp_path, dict.fromkeys(files, HAM))) == {
+        ("shop", "INBOX"): "good",
+        (user, "INBOX"): "good",
+        (user, "Junk"): "junk",
+    }
+
+
+def test_kmails_subfolders_and_cyruss_users_are_found(tmp_path):
+    kmail = ["inbox/cur/1", ".inbox.directory/Spam/cur/1"]
+    assert roles(write(tmp_path / "ann", dict.fromkeys(kmail, HAM)))["ann", "inbox/Spam"] == "junk"
+    cyrus = {"user/bin/cyrus.header": b"\xa1", "user/bin/1.": HAM, "user/bin/Junk/1.": HAM}
+    found = roles(write(tmp_path / "spool", cyrus))
+    assert found == {("bin", "INBOX"): "good", ("bin", "Junk"): "junk"}
+
+
 def test_cpanels_addresses_are_users_of_their_own(tmp_path):
     folders = {
         "": ("shop", "INBOX", "good"),
         "example.org/ann": ("ann@example.org", "INBOX", "good"),
         "example.org/ann/.spam": ("ann@example.org", "spam", "junk"),
         "example.org/contacts": ("contacts@example.org", "INBOX", "good"),
+        "example.org/bulk": ("bulk@example.org", "INBOX", "unclear"),
         "example.org/spam": ("spam@example.org", "INBOX", "unclear"),
         "example.org/spam/.Trash": ("spam@example.org", "Trash", "trash"),
     }
