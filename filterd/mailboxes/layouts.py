@@ -71,7 +71,9 @@ def find_folders(root: Node) -> Iterator[Folder | Skipped]:
 
 
 def _walk(folder: Node, place: _Place, passed: set[str]) -> Iterator[Folder | Skipped]:
-    if folder.identity in passed or place.depth > MAX_DEPTH:
+    # A link in a home may lead to the whole disk.
+    is_astray = place.is_in_home and (folder.is_link or folder.has_folder(".git"))
+    if is_astray or folder.identity in passed or place.depth > MAX_DEPTH:
         return
     passed.add(folder.identity)
     if folder.has_folder("dbox-Mails") or all(map(folder.has_folder, ("mailboxes", "storage"))):
@@ -85,11 +87,9 @@ def _walk(folder: Node, place: _Place, passed: set[str]) -> Iterator[Folder | Sk
     except OSError as error:
         yield unreadable(folder, error)
         return
-    if place.is_in_home and folder.has_folder(".git"):
-        return
     links = [node for node in children if node.is_foreign_link]
     children = [node for node in children if not node.is_foreign_link]
-    if not is_maildir(folder) and owners.is_home(folder, children, was_named=not place.depth):
+    if owners.is_home(folder, children, goes_by_path=place.depth > 0 and not place.user):
         yield from _in_home(folder, children, place.depth, passed)
         children = [node for node in children if not owners.is_for_mail(node)]
         place = _Place(depth=place.depth, is_in_home=True)

@@ -19,12 +19,12 @@ _HASHED = re.compile(r"/([^/])(?:/[^/]){0,2}(/\1[^/]+)\Z")
 _TIME_MADE = re.compile(r"-\d{4}(\.\d\d){5}\Z")
 
 
-def is_home(folder: Node, children: Sequence[Node], was_named: bool) -> bool:
+def is_home(folder: Node, children: Sequence[Node], goes_by_path: bool) -> bool:
     """Most of a home is not mail, though patches and saved files look like it."""
-    return (
+    return not is_maildir(folder) and (
         any(node.name in _LOGIN_FILES for node in children)
         or any(node.name.lower() in _MAILDIRS and is_maildir(node) for node in children)
-        or (not was_named and _parent(folder) == "home")
+        or (goes_by_path and _parent(folder) == "home")
     )
 
 

@@ -137,6 +137,13 @@ def test_hosting_panels_users_are_found_and_named_as_they_log_in(tmp_path, path,
     }
 
 
+def test_a_mail_folder_called_home_is_no_home_and_links_do_not_lead_out_of_one(tmp_path):
+    files = {"home/ann/mail/Junk": MBOX, "home/ann/mail/home/bills/gas": MBOX}
+    write(tmp_path, files | {"elsewhere/bo/Maildir/cur/1": HAM})
+    (tmp_path / "home/ann/disk").symlink_to(tmp_path)
+    assert roles(tmp_path / "home") == {("ann", "Junk"): "junk", ("ann", "home/bills/gas"): "good"}
+
+
 def test_kmails_subfolders_and_cyruss_users_are_found(tmp_path):
     kmail = ["inbox/cur/1", ".inbox.directory/Spam/cur/1"]
     assert roles(write(tmp_path / "ann", dict.fromkeys(kmail, HAM)))["ann", "inbox/Spam"] == "junk"
