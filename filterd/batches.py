@@ -1,17 +1,14 @@
 """Take messages a few at a time, in bounded memory."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
 
 from filterd.errors import FilterdError
 
 _MOST_MESSAGES = 128
 _MOST_BYTES = 1024 * 1024
 
-Item = TypeVar("Item")
 
-
-def batches(
+def batches[Item](
     items: Iterable[Item],
     size_of: Callable[[Item], int],
     most_bytes: int = _MOST_BYTES,
@@ -27,7 +24,7 @@ def batches(
             if len(batch) == most_messages or size >= most_bytes:
                 yield batch
                 batch, size = [], 0
-    except (FilterdError, OSError):
+    except FilterdError, OSError:
         if batch:
             yield batch
         raise

@@ -3,7 +3,7 @@
 
 class Rate(float):
     @classmethod
-    def parse(cls, text: str) -> "Rate":
+    def parse(cls, text: str) -> Rate:
         number, percent, rest = text.strip().partition("%")
         try:
             rate = cls(float(number + rest) / (100 if percent else 1))

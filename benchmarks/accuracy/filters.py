@@ -22,7 +22,7 @@ class Files(NamedTuple):
     spam: Sequence[Path]
 
     @classmethod
-    def below(cls, folder: Path) -> "Files":
+    def below(cls, folder: Path) -> Files:
         return cls(*(sorted((folder / label).iterdir()) for label in cls._fields))
 
     def all(self) -> list[Path]:

@@ -66,7 +66,7 @@ def small(corpora: Sequence[Path], peers: bool) -> Iterator[Row]:
     for name, each in results.items():
         counts = [tally(*result) for result in each]
         rates = [(c.one_minus_auc, c.false_positives / c.ham, c.caught / c.spam) for c in counts]
-        yield name, *map("{:.{}%}".format, np.mean(rates, axis=0), (3, 2, 1))
+        yield name, *map("{:.{}%}".format, np.mean(rates, axis=0), (3, 2, 1), strict=True)
 
 
 def disguised(corpora: Sequence[Path], _peers: bool) -> Iterator[Row]:

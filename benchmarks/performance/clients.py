@@ -22,7 +22,7 @@ class Client(NamedTuple):
     encode: Callable[[bytes], bytes]
     connect: Callable[[int], AbstractContextManager[Send]]
 
-    def singly(self) -> "Client":
+    def singly(self) -> Client:
         """The same, with a new connection for each message."""
 
         def send_one(port: int, encoded: bytes) -> None:

@@ -54,7 +54,7 @@ def fit(trial: Trial) -> Tables:
     }
 
 
-def _rspamd_seconds(trial: Trial, steps: Sequence[Sequence[Path]]) -> Generator[float, None, None]:
+def _rspamd_seconds(trial: Trial, steps: Sequence[Sequence[Path]]) -> Generator[float]:
     """It learns a message at a time, so each step goes on from the last. Rules play no part."""
     total = 0.0
     with running_rspamd(trial.new_folder(), has_rules=False) as rspamd:

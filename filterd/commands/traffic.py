@@ -22,7 +22,7 @@ def read_traffic(address: Address) -> dict[str, Any]:
             families = list(
                 text_string_to_metric_families(connection.getresponse().read().decode())
             )
-    except (OSError, HTTPException, ValueError):
+    except OSError, HTTPException, ValueError:
         families = []
     samples = [sample for family in families for sample in family.samples]
     value = {sample.name: sample.value for sample in samples}

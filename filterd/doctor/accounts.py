@@ -20,7 +20,7 @@ def daemon_user(settings: Settings) -> pwd.struct_passwd | None:
         if settings.user:
             return pwd.getpwnam(settings.user)
         return pwd.getpwuid(settings.state.stat().st_uid)
-    except (KeyError, OSError):
+    except KeyError, OSError:
         if settings.user:
             advice = "Add one, or pass another --user."
             raise FilterdError(f"there is no user {settings.user}. {advice}") from None

@@ -28,7 +28,7 @@ class LearnServer:
 
     place: str | tuple[str, int]
     token: str = field(default="", repr=False)
-    tls: "SSLContext | None" = None
+    tls: SSLContext | None = None
 
     def __str__(self) -> str:
         return self.place if isinstance(self.place, str) else "{}:{}".format(*self.place)
@@ -55,7 +55,7 @@ class LearnServer:
                     f"cannot trust {self}: {doubt}. Check its name and --learn-ca."
                 ) from None
             raise UnreachedError(f"cannot reach {self}: {error.strerror or error}") from None
-        except (msgspec.DecodeError, UnicodeError):
+        except msgspec.DecodeError, UnicodeError:
             raise UnreachedError(f"{self} gave no answer") from None
         if answer.status == "later":
             raise UnreachedError(f"{self} cannot take it: {answer.text.rstrip('.')}")

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from hashlib import blake2b
 from itertools import chain, islice
-from typing import Generic, TypeVar
 from urllib.parse import unquote
 from zlib import crc32
 
@@ -105,10 +104,7 @@ def _adds_little(pairs: Iterable[int], known: Iterable[int], allowed: float) -> 
     return are_known.count(0) <= allowed and _LONG_RUN not in are_known
 
 
-Item = TypeVar("Item")
-
-
-class HeadIndex(Generic[Item]):
+class HeadIndex[Item]:
     """Finds what begins as a message does. Mail that shares only a footer does not."""
 
     def __init__(self, items: Iterable[tuple[frozenset[int], Item]]) -> None:
@@ -144,7 +140,7 @@ def _words(text: str) -> list[bytes]:
 
 
 def _pairs(words: list[bytes]) -> Iterator[int]:
-    return map(crc32, words[1:], map(crc32, words))
+    return map(crc32, words[1:], map(crc32, words), strict=False)
 
 
 def _guarded_hash(text: str) -> int:

@@ -3,6 +3,7 @@
 import hashlib
 import math
 import time
+from itertools import batched
 
 from filterd.feedback.database import writing
 from filterd.feedback.store import EXPIRED_BEFORE, LabelStore
@@ -26,10 +27,10 @@ def forget_reporter(store: LabelStore, reporter: str) -> int:
     """Return how many labels went. The sweep will pass over the mail that they have today."""
     query = "SELECT message FROM votes WHERE reporter = ?"
     keys = [key for (key,) in store.database.execute(query, [reporter])]
-    for start in range(0, len(keys), _BATCH):
+    for batch in batched(keys, _BATCH, strict=False):
         with writing(store.database):
             _remember(store, "reporter", reporter)
-            for key in keys[start : start + _BATCH]:
+            for key in batch:
                 _remove_vote(store, key, reporter)
     return len(keys)
 

@@ -81,7 +81,7 @@ def load_overlay(path: Path | None) -> Overlay:
         return NO_OVERLAY
     except OSError as error:
         raise FilterdError(f"cannot read the overlay {path}: {error.strerror}.") from None
-    except (msgspec.DecodeError, UnicodeError):
+    except msgspec.DecodeError, UnicodeError:
         raise FilterdError(
             f"the overlay {path} is damaged. Remove it: the next report writes it again."
         ) from None

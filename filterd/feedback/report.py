@@ -55,7 +55,7 @@ def encode_report(report: Report, token: str = "") -> bytes:
 def read_opening(stream: BufferedIOBase) -> Opening:
     try:
         return msgspec.json.decode(stream.readline(MAX_LINE_BYTES), type=Opening)
-    except (msgspec.DecodeError, UnicodeError):
+    except msgspec.DecodeError, UnicodeError:
         raise FilterdError("that is not a report. Send it with filterd learn --server.") from None
 
 

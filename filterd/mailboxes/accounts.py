@@ -33,12 +33,12 @@ class Account:
     folder: str
 
     @classmethod
-    def parse(cls, url: str) -> "Account":
+    def parse(cls, url: str) -> Account:
         # No error repeats the URL, which may hold a password.
         try:
             parts = urlsplit(url)
             port = parts.port or _PORTS[parts.scheme]
-        except (ValueError, KeyError):
+        except ValueError, KeyError:
             raise FilterdError(f"the mailbox's URL is not an IMAP one. {_FORM}") from None
         if parts.password is not None:
             raise FilterdError(f"a password in a URL is open to other users. {_PASSWORD_PLACES}")

@@ -1,10 +1,8 @@
 """Open a tar or zip archive as a folder. Nothing is unpacked by name, so no name can do harm."""
 
 import io
-import lzma
 import tarfile
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -12,14 +10,11 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
-from filterd.mailboxes.compression import UnreadableError, check_expansion, read_blocks
+from filterd.mailboxes.compression import DAMAGE, UnreadableError, check_expansion, read_blocks
 from filterd.mailboxes.tree import InArchive, Node, OnDisk, first_bytes
 
 MAX_DEPTH = 50
-_DAMAGE = (
-    *(tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError),
-    *(EOFError, RuntimeError, ValueError),
-)
+_DAMAGE = tarfile.TarError, zipfile.BadZipFile, *DAMAGE
 _DAMAGED = "the archive is damaged or cut short"
 
 # A name, a size, and how to open it: a folder has no way.
@@ -91,7 +86,7 @@ def _tar(path: Path, head: bytes, stack: ExitStack) -> Iterator[Member]:
             yield info.name, target.size, _buffered(opener)
 
 
-def _buffered(opener: Callable[[], "_Member"]) -> Callable[[], IO[bytes]]:
+def _buffered(opener: Callable[[], _Member]) -> Callable[[], IO[bytes]]:
     return lambda: io.BufferedReader(opener())
 
 

@@ -77,7 +77,7 @@ def _read_json(path: Path, text: str) -> Reading:
     for line, content in enumerate(io.StringIO(text, newline=None), 1):
         try:
             record = json.loads(content.strip() or "{}")
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             record = None
         if not isinstance(record, dict):
             raise FilterdError(

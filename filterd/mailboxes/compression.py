@@ -3,9 +3,9 @@
 import bz2
 import gzip
 import lzma
-import sys
 import zlib
 from collections.abc import Callable, Generator, Iterator
+from compression import zstd
 from functools import partial
 from typing import IO, Any
 
@@ -14,6 +14,7 @@ MAX_RATIO = 250
 ALWAYS_ALLOWED_BYTES = 32 * 1024 * 1024
 # Small enough that the allocator does not go to the kernel for each file's buffer.
 _BLOCK = 64 * 1024
+DAMAGE = EOFError, RuntimeError, ValueError, zlib.error, lzma.LZMAError, zstd.ZstdError
 _DOVECOT_LZ4 = b"Dovecot-LZ4\x0d\x2a\x9b\xc5"
 _DOVECOT_LZ4_MAX_BLOCK = 1024 * 1024
 
@@ -37,7 +38,7 @@ class _Source:
         return data
 
 
-def read_blocks(file: IO[bytes]) -> Generator[bytes, None, None]:
+def read_blocks(file: IO[bytes]) -> Generator[bytes]:
     """Raise UnreadableError if the file is damaged or expands without bound."""
     head = file.read(_BLOCK)
     if not head.startswith(_MAGICS):
@@ -54,7 +55,7 @@ def read_blocks(file: IO[bytes]) -> Generator[bytes, None, None]:
             yield block
     except UnreadableError:
         raise
-    except (OSError, EOFError, RuntimeError, ValueError, zlib.error, lzma.LZMAError):
+    except (OSError, *DAMAGE):
         raise UnreadableError("it is compressed, and damaged or cut short") from None
 
 
@@ -65,18 +66,6 @@ def check_expansion(packed: int, expanded: int) -> None:
 
 def _blocks(stream: Any) -> Iterator[bytes]:
     return iter(partial(stream.read, _BLOCK), b"")
-
-
-def _zstd(source: Any) -> Iterator[bytes]:
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd
-
-    try:
-        yield from _blocks(zstd.ZstdFile(source))
-    except zstd.ZstdError as error:
-        raise ValueError from error
 
 
 def _lz4(source: Any) -> Iterator[bytes]:
@@ -102,7 +91,7 @@ _FORMATS: dict[bytes, Callable[[Any], Iterator[bytes]]] = {
     b"\x1f\x8b": lambda source: _blocks(gzip.GzipFile(fileobj=source, mode="rb")),
     **{b"BZh%d1AY&SY" % level: lambda s: _blocks(bz2.BZ2File(s)) for level in range(1, 10)},
     b"\xfd7zXZ\0": lambda source: _blocks(lzma.LZMAFile(source)),  # noqa: SIM115
-    b"\x28\xb5\x2f\xfd": _zstd,
+    b"\x28\xb5\x2f\xfd": lambda source: _blocks(zstd.ZstdFile(source)),
     b"\x04\x22\x4d\x18": _lz4,
     _DOVECOT_LZ4: _dovecot_lz4,
 }

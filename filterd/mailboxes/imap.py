@@ -19,6 +19,7 @@ from filterd.mailboxes.paths import only_mail
 from filterd.mailboxes.roles import Role, role_of_name, role_of_path
 from filterd.mailboxes.stored import MAX_STORED_BYTES, Skipped, Stored
 from filterd.mailboxes.times import time_in_internal_date
+from filterd.trust import client_context
 
 TIMEOUT_SECONDS = 60
 _LISTED_AT_ONCE = 5000
@@ -38,10 +39,7 @@ _INTERNAL_DATE = re.compile(rb'INTERNALDATE "([^"]*)"')
 @contextmanager
 def open_account(account: Account, credentials: Credentials) -> Iterator[list[Folder]]:
     password = credentials.password(account)
-    try:
-        context = ssl.create_default_context(cafile=credentials.ca_file)
-    except OSError as error:
-        raise FilterdError(f"cannot use {credentials.ca_file}: {error.strerror}.") from None
+    context = client_context(credentials.ca_file)
     connect: Any = MailBox if account.implicit_tls else MailBoxStartTls
     with _explained(account):
         box = connect(account.host, account.port, timeout=TIMEOUT_SECONDS, ssl_context=context)

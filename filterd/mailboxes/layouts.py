@@ -31,10 +31,10 @@ class _Place:
     is_guessed: bool = False
     is_in_home: bool = False
 
-    def down(self, *levels: str) -> "_Place":
+    def down(self, *levels: str) -> _Place:
         return replace(self, levels=(*self.levels, *levels), depth=self.depth + 1)
 
-    def entering(self, folder: Node, children: list[Node]) -> "_Place":
+    def entering(self, folder: Node, children: list[Node]) -> _Place:
         if self.user and not self.is_guessed:
             return self
         if self.is_in_home and not owners.is_served(folder, children):

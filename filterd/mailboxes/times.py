@@ -35,7 +35,7 @@ def _parse(written: bytes) -> int | None:
     try:
         date = parsedate_tz(written.decode("latin-1"))
         seconds = mktime_tz((*date[:9], date[9] or 0)) if date else 0
-    except (ValueError, OverflowError, IndexError):
+    except ValueError, OverflowError, IndexError:
         return None
     # Programs that do not know the time write 1 January 1970.
     return seconds if _DAY < seconds < 2**33 else None

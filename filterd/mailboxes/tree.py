@@ -24,7 +24,7 @@ class OnDisk(Struct, frozen=True):
     is_link: bool = False
 
     @classmethod
-    def at(cls, path: Path) -> "OnDisk":
+    def at(cls, path: Path) -> OnDisk:
         """A path that the user named is read whatever it is: it may be a pipe."""
         is_folder = path.is_dir()
         return cls(str(path), path.name or path.absolute().name, is_folder, not is_folder)
@@ -41,7 +41,7 @@ class OnDisk(Struct, frozen=True):
         path = Path(self.origin)
         return path.lstat().st_uid not in (0, os.geteuid(), path.stat().st_uid)
 
-    def children(self) -> Iterator["OnDisk"]:
+    def children(self) -> Iterator[OnDisk]:
         with os.scandir(self.origin) as entries:
             for entry in entries:
                 try:
@@ -64,7 +64,7 @@ class InArchive:
     origin: str
     name: str
     opener: Callable[[], IO[bytes]] | None = None
-    members: dict[str, "InArchive"] = field(default_factory=dict)
+    members: dict[str, InArchive] = field(default_factory=dict)
     is_link = is_foreign_link = False
 
     @property
@@ -79,7 +79,7 @@ class InArchive:
     def is_file(self) -> bool:
         return self.opener is not None
 
-    def children(self) -> Iterator["InArchive"]:
+    def children(self) -> Iterator[InArchive]:
         return iter(self.members.values())
 
     def has_folder(self, name: str) -> bool:

@@ -14,7 +14,6 @@ from filterd.message.stamping import without_spam_fields
 
 _NAME = rb"[!-9;-~]++"
 NAME_AND_COLON = rb"%s[ \t]*+:" % _NAME
-# Before Python 3.11.5, a possessive group goes wrong if it can fail after an inner repeat.
 _COLON_AND_VALUE = rb"[ \t]*+:[ \t]*+(.*+(?:\n[ \t].*+)*+)"
 # A line starts with a field's name, or else the header ends there.
 _NAME_OR_REST = re.compile(rb"\n(?![ \t])(?:(%s)[ \t]*+:[ \t]*+|((?s:.*)))" % _NAME)

@@ -57,7 +57,7 @@ def read_all(raws: Iterable[bytes]) -> list[Message]:
     halves = list(map(read_header, raws))
     parts = list(starmap(shown_parts, halves))
     contents = list(map(read_content, parts))
-    return list(map(_message, halves, parts, contents))
+    return list(map(_message, halves, parts, contents, strict=True))
 
 
 def _message(halves: tuple[Headers, bytes], parts: list[Part], content: Content) -> Message:

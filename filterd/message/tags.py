@@ -17,8 +17,7 @@ LINE_BREAKS = frozenset({"br", "hr", "img"})
 _SPACE = r"[ \t\n\r\f]"
 # Whatever is left open runs to the end, as in a browser. So no pattern fails and tries again.
 _ATTRIBUTES = rf"""[^>=]*+(?:={_SPACE}*+(?:"[^"]*+"?|'[^']*+'?|[^ \t\n\r\f>]*+)[^>=]*+)*+"""
-# Before Python 3.11.5, a possessive group goes wrong unless its last choice is one that fails.
-_PAST_DASHES = r"(?:-(?!->|-!>)[^-]*+|(?!))*+"
+_PAST_DASHES = r"(?:-(?!->|-!>)[^-]*+)*+"
 _COMMENT = rf"!--(?:-?>|[^-]*+(?:-->|{_PAST_DASHES}(?:--!?>)?))|[!?/][^>]*+>?"
 _BREAKING_TAG = re.compile(r"<(?=/?(?:[pP]|[bB][rR]|[dD][iI][vV]|[tT][dDhH]|[lL][iI])\b)")
 _ANY_MARKUP = re.compile(rf"<(?:/?[a-zA-Z]{_ATTRIBUTES}>?|{_COMMENT})", re.DOTALL)

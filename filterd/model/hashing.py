@@ -64,7 +64,7 @@ def buckets(hashes: Hashes, bits: int | NDArray[np.uint64]) -> NDArray[np.uint64
 @cache
 def _powers(steps: int) -> tuple[Hashes, Hashes]:
     bases = np.array([[_BASE], [pow(_BASE, -1, 2**64)]], np.uint64)
-    powers, inverse_powers = bases.repeat(steps * _POWERS_STEP, 1).cumprod(1)
+    powers, inverse_powers = bases.repeat(steps * _POWERS_STEP, 1).cumprod(1, np.uint64)
     return powers, inverse_powers
 
 

@@ -136,4 +136,5 @@ def is_gtube(message: Message) -> bool:
 
 def make_table(weights: NDArray[np.floating], scales: NDArray[np.floating]) -> Table:
     """`weights` apply to the normalised features; `scales` are their values before that."""
-    return (weights * scales + 1j * scales**2).astype(np.complex64)
+    table: Table = (weights * scales + 1j * scales**2).astype(np.complex64)
+    return table

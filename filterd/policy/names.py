@@ -41,7 +41,7 @@ class Senders:
         self._names = frozenset(map(parse_name, entries))
 
     @classmethod
-    def parse(cls, value: object) -> "Senders":
+    def parse(cls, value: object) -> Senders:
         """From a list, or from text with commas or spaces between."""
         if not isinstance(value, list | str):
             raise ValueError("expected a list of addresses and domains")

@@ -20,7 +20,7 @@ class Address:
         self.host, self.port, self.path = host, port, path
 
     @classmethod
-    def parse(cls, text: str) -> "Address":
+    def parse(cls, text: str) -> Address:
         text = text.strip()
         if text.startswith(("unix:", "/")) and (path := text.removeprefix("unix:")):
             return cls(path=path)

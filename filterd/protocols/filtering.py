@@ -157,9 +157,9 @@ def filter_all(
 
     try:
         messages = read_all([_start(job.raw) if only_the_start else job.raw for job in jobs])
-        rulings = list(map(overlay.apply, messages, model.judge_all(messages)))
+        rulings = list(map(overlay.apply, messages, model.judge_all(messages), strict=True))
         seconds_each = (time.perf_counter() - started) / len(jobs)
-        return list(map(finish, jobs, messages, rulings))
+        return list(map(finish, jobs, messages, rulings, strict=True))
     except Exception as error:
         reason = "timeout" if isinstance(error, TimeoutError) else "error"
         # That several ran out of time together is no fault: each then gets its own.

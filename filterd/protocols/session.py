@@ -67,7 +67,7 @@ class Site(Struct, frozen=True):
     service: Service
     limits: Limits
     occupancy: Occupancy
-    sessions: set["Session"]
+    sessions: set[Session]
 
 
 class Session(asyncio.Protocol):
@@ -222,7 +222,7 @@ class Session(asyncio.Protocol):
                 self.hang_up(ending)
             else:
                 await self.converse()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             pass
         except Exception:
             log.exception("a fault in the session with %s", self.client)

@@ -1,4 +1,4 @@
-"""TLS contexts. A renewed certificate is in use from the next handshake on."""
+"""A server's TLS context. A renewed certificate is in use from the next handshake on."""
 
 import logging
 import ssl
@@ -52,12 +52,3 @@ class ServerTls:
 def server_tls(cert: Path, key: Path | None) -> ServerTls:
     """One for each pair, so that what root loaded at start-up outlives a reload of settings."""
     return ServerTls(cert, key or cert)
-
-
-def client_context(authorities: Path | None) -> ssl.SSLContext:
-    """Verifies the server's certificate and name, by default against the system's authorities."""
-    try:
-        return ssl.create_default_context(cafile=authorities)
-    except OSError as error:
-        cause = "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
-        raise FilterdError(f"cannot use the authorities in {authorities}: {cause}.") from None

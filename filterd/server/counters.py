@@ -31,7 +31,7 @@ class Counters:
     def __init__(self, workers: int) -> None:
         self._cells = memoryview(mmap.mmap(-1, 8 * workers * len(_KEYS))).cast("d")
 
-    def row(self, worker: int) -> "Row":
+    def row(self, worker: int) -> Row:
         return Row(self._cells[worker * len(_KEYS) : (worker + 1) * len(_KEYS)])
 
     def total(self, *key: object) -> float:
@@ -39,7 +39,7 @@ class Counters:
 
 
 class Row:
-    def __init__(self, cells: "memoryview[float]") -> None:
+    def __init__(self, cells: memoryview[float]) -> None:
         self._cells = cells
 
     def count_delivery(self, delivery: Delivery) -> None:

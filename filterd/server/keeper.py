@@ -111,6 +111,6 @@ class Keeper:
                 self._has_news = False
                 try:
                     publish_overlay(store, self.state.overlay)
-                except (FilterdError, OSError):
+                except FilterdError, OSError:
                     self._has_news = True
                     raise

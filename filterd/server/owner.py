@@ -9,7 +9,7 @@ def store_owner(settings: Settings) -> LearnServer | None:
         return None
     if address.path:
         return LearnServer(address.path)
-    from filterd.protocols.tls import client_context  # Dovecot waits for every import.
+    from filterd.trust import client_context  # Dovecot waits for every import.
 
     token = read_token(settings.learn_token_file)
     return LearnServer((address.host, address.port), token, client_context(settings.learn_ca))

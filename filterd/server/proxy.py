@@ -10,9 +10,10 @@ from filterd.protocols.smtp.greeting import OWN_NAME
 from filterd.protocols.smtp.options import ProxyOptions, RelayTls
 from filterd.protocols.smtp.pool import Pool
 from filterd.protocols.smtp.server import ProxySession
-from filterd.protocols.tls import client_context, server_tls
+from filterd.protocols.tls import server_tls
 from filterd.server.policy import Policy
 from filterd.server.settings import Settings
+from filterd.trust import client_context
 
 _PUBLIC_PORT = 25
 

@@ -12,6 +12,7 @@ from filterd_training.lab.embeddings import SentenceEmbedding
 from filterd_training.lab.estimators import NearestNeighbours, SparseGaussianNB
 from filterd_training.lab.recipes import Training, load_recipe
 from filterd_training.lab.steps import Reader
+from filterd_training.lab.word2vec import learn_vectors
 from filterd_training.learners import LAB_LEARNERS
 from tests.lab.texts import examples, make_rows
 
@@ -76,6 +77,17 @@ def test_word2vec_learns_the_classes(mail):
         pipeline.score([each.message for each in mail[200:]], [each.spam for each in mail[200:]])
         > 0.8
     )
+
+
+@pytest.mark.parametrize("topic_size", [3, 200])
+def test_words_that_share_their_company_get_close_vectors(topic_size):
+    chance, size = np.random.default_rng(1), 2 * topic_size
+    sentences = [chance.integers(0, topic_size, 12) + n % 2 * topic_size for n in range(1000)]
+    vectors = learn_vectors(sentences, size)
+    assert np.array_equal(vectors, learn_vectors(sentences, size))
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    nearest = (vectors @ vectors.T - 2 * np.eye(size)).argmax(1)
+    assert np.array_equal(nearest // topic_size, np.arange(size) // topic_size)
 
 
 def test_sentences_of_like_meaning_lie_close_whatever_shares_their_batch():

@@ -103,7 +103,7 @@ def test_a_wrong_file_is_refused_by_cause(content, cause, tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "package"),
-    [("stems", "nltk"), ("lemmas", "simplemma"), ("word2vec", "gensim"), ("minilm", "tokenizers")],
+    [("stems", "nltk"), ("lemmas", "simplemma"), ("minilm", "tokenizers")],
 )
 def test_a_missing_library_is_named_with_the_way_to_install_it(name, package, monkeypatch):
     monkeypatch.setitem(sys.modules, package, None)

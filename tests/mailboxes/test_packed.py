@@ -4,6 +4,7 @@ import lzma
 import random
 import shutil
 import zipfile
+from compression import zstd
 
 import lz4.frame
 import pytest
@@ -14,11 +15,6 @@ from filterd.mailboxes.walker import open_mailbox
 from tests.support.mail import HAM, message
 from tests.support.mailboxes import mail_in, samples, write, write_maildir
 from tests.support.programs import SAMPLES
-
-try:
-    from compression import zstd
-except ImportError:
-    from backports import zstd
 
 each_format = pytest.mark.parametrize("kind", [gzip, bz2, lzma, zstd, lz4.frame])
 
@@ -46,6 +42,17 @@ def test_a_bomb_is_refused(tmp_path, kind):
     write(tmp_path, {"bomb": kind.compress(HAM) + kind.compress(bytes(2**20)) * 10_000})
     with pytest.raises(FilterdError, match="expands over 250 times"):
         mail_in(tmp_path / "bomb")
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_DEFLATED, zipfile.ZIP_LZMA, zipfile.ZIP_ZSTANDARD])
+def test_a_damaged_member_of_a_zip_costs_no_other(tmp_path, method):
+    with zipfile.ZipFile(path := tmp_path / "mail.zip", "w", method) as archive:
+        archive.writestr("1", message("spoilt"))
+        archive.writestr("2", HAM)
+    data = bytearray(path.read_bytes())
+    data[35:55] = b"\xff" * 20
+    path.write_bytes(data)
+    assert mail_in(path) == [HAM]
 
 
 def test_a_zip_bomb_is_refused(tmp_path):

@@ -44,7 +44,7 @@ def on_cluster(scheduler: str | None) -> Iterator[int]:
             tasks = max(threads, LEAST_TASKS)
             with Watchful(client, tasks) as backend, parallel_config(backend=backend):
                 yield tasks
-        except (CancelledError, KilledWorker, ClosedClientError, CommClosedError):
+        except CancelledError, KilledWorker, ClosedClientError, CommClosedError:
             raise FilterdError(
                 f"the Dask cluster {scheduler} was lost, or its workers died. See its logs."
             ) from None
@@ -54,7 +54,7 @@ def _require_same_code(client: Any, scheduler: str) -> None:
     """Other code would give other features, and so a model that misjudges without a sign."""
     try:
         is_same = set(client.run(edition).values()) == {edition()}
-    except (ImportError, AttributeError):
+    except ImportError, AttributeError:
         is_same = False
     if not is_same:
         raise FilterdError(

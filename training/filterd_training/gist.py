@@ -78,8 +78,9 @@ def _with_gist(mail: Unparsed, message: Message) -> tuple[Gist, Message]:
 
 
 def gists_of(batch: Sequence[Unparsed], recipe: Recipe) -> list[Gist]:
-    parsed = list(map(_with_gist, batch, read_all([mail.stored.raw for mail in batch])))
-    extracted = extract_all([message for _gist, message in parsed], recipe)
+    messages = read_all([mail.stored.raw for mail in batch])
+    parsed = list(map(_with_gist, batch, messages, strict=True))
+    extracted = extract_all(messages, recipe)
     return [
         replace(gist, features=features.view(np.uint8).data)
         for (gist, _message), features in zip(parsed, extracted, strict=True)

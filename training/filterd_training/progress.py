@@ -4,11 +4,8 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
 
 from filterd.text import printable
-
-Item = TypeVar("Item")
 
 _shown = ContextVar("shown", default=True)
 
@@ -23,7 +20,9 @@ def untracked() -> Iterator[None]:
         _shown.reset(token)
 
 
-def track(items: Iterable[Item], description: str, total: int | None = None) -> Iterable[Item]:
+def track[Item](
+    items: Iterable[Item], description: str, total: int | None = None
+) -> Iterable[Item]:
     if not (_shown.get() and sys.stderr.isatty()):
         yield from items
         return

@@ -51,8 +51,8 @@ def _arrange(examples: Sequence[Example]) -> tuple[NDArray[np.intp], Floats, Lab
         # of the shared period, or the one that held it all would be judged without it.
         eras = [members & recent, members & ~recent]
         for era in eras if old > new and (eras[0] & confirmed).sum() >= count else [members]:
-            cut = era & confirmed
-            folds[cut] = np.arange(cut.sum()) * count // max(cut.sum(), 1)
+            cut = np.flatnonzero(era & confirmed)
+            folds[cut] = np.arange(len(cut)) * count // max(len(cut), 1)
     return folds, weights, recent
 
 

@@ -27,7 +27,7 @@ class Origin:
     local_port: int
 
     @classmethod
-    def of(cls, peer: object, local: object) -> "Origin":
+    def of(cls, peer: object, local: object) -> Origin:
         """From a socket's two names. A Unix socket's client is as local as loopback."""
         if isinstance(peer, tuple) and isinstance(local, tuple):
             return cls(plain_ip(peer[0]), peer[1], plain_ip(local[0]), local[1])
@@ -51,7 +51,7 @@ class Origin:
         pairs = [b"%s=%s" % (name, values[name].encode()) for name in values if name in offered]
         return b" ".join([b"XCLIENT", *pairs])
 
-    def after_xclient(self, argument: bytes) -> "Origin":
+    def after_xclient(self, argument: bytes) -> Origin:
         """Only the address and port are taken. The next server is told no name or login."""
         values = dict(word.partition(b"=")[::2] for word in argument.upper().split())
         if not values or not values.keys() <= set(XCLIENT_ATTRIBUTES.split()):

@@ -13,11 +13,7 @@ from filterd.message.reader import Message
 from filterd.model.words import Words, message_terms
 from filterd_training.arrays import Floats, Labels
 from filterd_training.lab.steps import Step
-
-_DIMENSIONS = 100
-# A small corpus needs many passes, and a large one cannot afford them.
-_WORDS_TO_TRAIN_ON = 3_000_000
-_FEWEST_EPOCHS, _MOST_EPOCHS = 5, 30
+from filterd_training.lab.word2vec import DIMENSIONS, learn_vectors
 
 _FILES = "onnx/model.onnx", "tokenizer.json"
 _MOST_TOKENS = 256
@@ -31,23 +27,22 @@ class Word2VecAverage(Step):
         self.words = words
 
     def fit(self, messages: Sequence[Message], spam: Labels | None = None) -> Self:
-        from gensim.models import Word2Vec
-
-        sentences = [message_terms(message, self.words) for message in messages]
-        if not (total := sum(map(len, sentences))):
+        rows: dict[str, int] = {}
+        sentences = [
+            [rows.setdefault(term, len(rows)) for term in message_terms(message, self.words)]
+            for message in messages
+        ]
+        if not rows:
             raise ValueError("the recipe leaves no word to learn from")
-        epochs = min(max(_WORDS_TO_TRAIN_ON // total, _FEWEST_EPOCHS), _MOST_EPOCHS)
-        # One worker, or the result would differ from run to run.
-        self.vectors_ = Word2Vec(
-            sentences, vector_size=_DIMENSIONS, min_count=1, epochs=epochs, workers=1, seed=0
-        ).wv
+        self.rows_, self.vectors_ = rows, normalize(learn_vectors(sentences, len(rows)))
         return self
 
     def transform(self, messages: Sequence[Message]) -> Floats:
-        means = np.zeros((len(messages), _DIMENSIONS))
-        for row, message in enumerate(messages):
-            if terms := message_terms(message, self.words):
-                means[row] = self.vectors_.get_mean_vector(terms, post_normalize=True)
+        sums = np.zeros((len(messages), DIMENSIONS))
+        for own, message in zip(sums, messages, strict=True):
+            terms = message_terms(message, self.words)
+            own += self.vectors_[[self.rows_[term] for term in terms if term in self.rows_]].sum(0)
+        means: Floats = normalize(sums)
         return means
 
 

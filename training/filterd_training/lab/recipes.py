@@ -40,7 +40,6 @@ _PACKAGES = {
     "porter": ["nltk"],
     "snowball": ["nltk"],
     "lemma": ["simplemma"],
-    "word2vec": ["gensim"],
     "sentences": ["onnxruntime", "tokenizers", "huggingface_hub"],
 }
 

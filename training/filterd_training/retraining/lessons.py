@@ -45,7 +45,7 @@ Lessons = dict[str, Lesson]
 
 
 def lessons_of(
-    offered: Corpus, learnt: Corpus, fitted: "Fitted | None" = None, before: "Opinion | None" = None
+    offered: Corpus, learnt: Corpus, fitted: Fitted | None = None, before: Opinion | None = None
 ) -> Lessons:
     """`learnt` is `offered` without its duplicates. Every copy shares the one lesson.
 

@@ -35,11 +35,11 @@ class Standing(Struct, frozen=True):
     disputed: tuple[int, int] = (0, 0)
 
     @classmethod
-    def afresh(cls, fitted: "Fitted") -> "Standing | None":
+    def afresh(cls, fitted: Fitted) -> Standing | None:
         ham, spam = (fitted.description.data[label] for label in LABELS)
         return cls(edition(), fitted.blend, (ham, spam)) if fitted.blend else None
 
-    def after(self, changes: Sequence[tuple[bool, float | None]]) -> "Standing | None":
+    def after(self, changes: Sequence[tuple[bool, float | None]]) -> Standing | None:
         """Each is a label that came or went, with the active model's score. None if too many."""
         changed, disputed = list(self.changed), list(self.disputed)
         for spam, score in changes:

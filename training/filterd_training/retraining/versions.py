@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
@@ -21,8 +21,6 @@ from filterd.state import State
 from filterd_training.retraining.lessons import Lessons, labels_in
 from filterd_training.retraining.reuse import Standing
 from filterd_training.sources.named import Sources
-
-Kept = TypeVar("Kept")
 
 
 class Record(Struct, frozen=True):
@@ -111,7 +109,7 @@ def _save(path: Path, value: object) -> None:
     write_atomically(path, msgspec.json.encode(value), mode=0o600)
 
 
-def _load(path: Path, kind: type[Kept]) -> Kept | None:
+def _load[Kept](path: Path, kind: type[Kept]) -> Kept | None:
     try:
         return msgspec.convert(json.loads(path.read_bytes()), kind, dec_hook=_as_path)
     except FileNotFoundError:

@@ -82,7 +82,7 @@ class Census:
         for offer in offers:
             self._lots[_group(offer)].extend([_lot(offer), offer.time or math.nan])
 
-    def _bars(self, spam: bool, limit: int) -> "_Bars":
+    def _bars(self, spam: bool, limit: int) -> _Bars:
         quota = max(limit // 2, limit - self.count(not spam))
         groups = {
             owner: np.frombuffer(lots).reshape(-1, 2)

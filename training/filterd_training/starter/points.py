@@ -31,7 +31,8 @@ class Points:
     threshold: float
 
     def flags(self, signals: Floats) -> Labels:
-        return signals @ self.weights >= self.threshold
+        flagged: Labels = signals @ self.weights >= self.threshold
+        return flagged
 
 
 def fit_points(sources: Sequence[Source]) -> Points:
