@@ -27,16 +27,17 @@ fuzz: .venv/.dev
 image:
 	nice -n 19 $(PYTHON) tests/image.py
 
-# Pin the newest versions that pyproject.toml allows. Run it with the oldest supported Python.
+# Pin the newest versions that pyproject.toml allows.
 pins:
 	rm -rf .venv
-	$(PYTHON) -m venv .venv
+	$(MAKE) $(BIN)/pip
 	$(BIN)/pip install --quiet --editable ".[dev]"
 	(echo "# Written by make pins."; $(BIN)/pip freeze --exclude-editable) > constraints.txt
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 14) and "filterd needs Python 3.14 or later: make PYTHON=python3.14")'
-	$(PYTHON) -m venv .venv
+	@# By its real path: Dovecot's user runs it in the tests, and a link may lie in a closed home.
+	"$$($(PYTHON) -c 'import os, sys; print(os.path.realpath(sys.executable))')" -m venv .venv
 
 .venv/.runtime: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable .

@@ -1,13 +1,13 @@
 """Start servers and commands, and read what they cost from /proc."""
 
 import os
-import select
 import socket
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -62,11 +62,12 @@ def run(command: Command, given: Path = Path(os.devnull), fine: Sequence[int] = 
     with given.open("rb") as source, tempfile.TemporaryFile() as errors:
         started = time.perf_counter()
         process = subprocess.Popen(words, stdin=source, stdout=subprocess.DEVNULL, stderr=errors)
-        with process, open(os.pidfd_open(process.pid)) as ending:  # noqa: PTH123
-            while not select.select([ending], [], [], 0.02)[0]:
+        with process, ThreadPoolExecutor(1) as pool:
+            ending = pool.submit(os.wait4, process.pid, 0)
+            while not wait([ending], 0.02).done:
                 with suppress(OSError, IndexError):  # One of them has just ended.
                     mib = max(mib, sum(map(memory_mib, family([process.pid]))))
-            _pid, status, usage = os.wait4(process.pid, 0)
+            _pid, status, usage = ending.result()
         wall = time.perf_counter() - started
         if os.waitstatus_to_exitcode(status) not in fine:
             errors.seek(0)

@@ -10,6 +10,8 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
+import sysconfig
 import tempfile
 from pathlib import Path
 
@@ -21,14 +23,28 @@ def instructions() -> list[tuple[str, str]]:
     return re.findall(r"^([A-Z]+) +(.*)", text, re.MULTILINE)
 
 
+def make_base(root: Path, version: str, suite: str) -> None:
+    """In place of Python's own image: its Debian, with a copy of the Python that runs this."""
+    prefix = Path(sys.base_prefix).resolve()
+    if version != sysconfig.get_python_version() or prefix == Path("/usr"):
+        sys.exit(f"Run this with a Python {version} that has a folder of its own.")
+    packages = "--variant=minbase", "--include=ca-certificates"
+    subprocess.run(["debootstrap", *packages, suite, root], check=True)
+    shutil.copytree(prefix, root / prefix.relative_to("/"), symlinks=True, dirs_exist_ok=True)
+    if not (link := root / "usr/local/bin/python3").is_symlink():
+        link.symlink_to(prefix / "bin/python3")
+
+
 def build(root: Path) -> dict[str, str]:
     """Return the instructions that describe the container, and do not build it."""
-    environment = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "DEBIAN_FRONTEND": "noninteractive"}
+    environment = {
+        "PATH": "/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
+        "DEBIAN_FRONTEND": "noninteractive",
+    }
     description = {}
     for name, argument in instructions():
         if name == "FROM":
-            suite = argument.removeprefix("debian:").removesuffix("-slim")
-            subprocess.run(["debootstrap", "--variant=minbase", suite, root], check=True)
+            make_base(root, *argument.removeprefix("python:").split("-slim-"))
             shutil.copy("/etc/hosts", root / "etc/hosts")
             if authorities := os.environ.get("PIP_CERT"):
                 shutil.copy(authorities, root / "etc/pip.pem")

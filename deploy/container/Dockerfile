@@ -1,9 +1,5 @@
 # From the project's root: docker build -f deploy/container/Dockerfile -t filterd .
-FROM debian:bookworm-slim
-
-RUN apt-get update \
- && apt-get install -y --no-install-recommends ca-certificates python3-venv \
- && rm -r /var/lib/apt/lists/*
+FROM python:3.14-slim-trixie
 
 COPY pyproject.toml constraints.txt README.md LICENSE /src/
 COPY filterd /src/filterd

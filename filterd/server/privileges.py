@@ -4,12 +4,15 @@ import logging
 import os
 import pwd
 import resource
+import sys
+from pathlib import Path
 
 from filterd.errors import FilterdError
 from filterd.server.settings import Settings
 
 log = logging.getLogger(__name__)
 
+LIBRARY = Path(os.__file__).resolve().parent
 _SPARE_FILES = 256
 
 
@@ -32,11 +35,25 @@ def drop_root(settings: Settings) -> None:
         if not settings.state.exists():
             settings.state.mkdir(mode=0o700, parents=True)
             os.chown(settings.state, user.pw_uid, user.pw_gid)
+        _resolve_import_paths()
         os.initgroups(user.pw_name, user.pw_gid)
         os.setgid(user.pw_gid)
         os.setuid(user.pw_uid)
+        if not os.access(LIBRARY, os.R_OK | os.X_OK):
+            raise FilterdError(
+                f"{user.pw_name} may not read {LIBRARY}."
+                " Install filterd with a Python that every user may read."
+            )
     if settings.position == "front" and os.geteuid() == 0:
         log.warning("serving outside clients as root. Pass --user to drop it")
+
+
+def _resolve_import_paths() -> None:
+    """Some modules load at their first use, and a link to them may lie in root's home."""
+    packages = [vars(module).get("__path__") for module in sys.modules.values() if module]
+    for paths in (sys.path, *packages):
+        if isinstance(paths, list):
+            paths[:] = map(os.path.realpath, paths)
 
 
 def _chosen_user(settings: Settings) -> pwd.struct_passwd | None:

@@ -3,6 +3,8 @@
 import hashlib
 import math
 import os
+import tempfile
+from pathlib import Path
 
 import atheris
 import msgspec
@@ -16,7 +18,8 @@ with atheris.instrument_imports(include=["filterd.model"]):
     from filterd.model.words import Words
 
 MAIL = b"From: a@example.net\nSubject: Prize\n\n" + b"You have won, see http://example.net/\n" * 40
-FILE = os.memfd_create("model")
+FILE, NAME = tempfile.mkstemp()
+Path(NAME).unlink()
 
 
 def fuzz_one(data):

@@ -8,6 +8,7 @@ import signal
 import smtplib
 import socket
 import subprocess
+import sys
 import threading
 from collections import Counter
 from contextlib import ExitStack, closing, contextmanager
@@ -316,6 +317,26 @@ def test_a_loop_made_by_a_reload_is_cut_at_the_greeting(tmp_path, sink):
 
         wait_until(lambda: greeting() == 451)
         assert "is this filterd itself" in log.read_text()
+
+
+@pytest.mark.parametrize("is_open", [True, False])
+def test_a_python_in_a_closed_folder_serves_if_it_is_only_a_link(tmp_path, is_open):
+    needs.root("to give it up")
+    script = f"""
+import os, sys
+from pathlib import Path
+from filterd.server import privileges
+from filterd.server.settings import Settings
+sys.path[:] = [os.path.abspath("library")]
+os.symlink(privileges.LIBRARY, "library")
+if not {is_open}:
+    privileges.LIBRARY = Path.cwd()
+privileges.drop_root(Settings(user="nobody", state=Path.cwd()))
+import graphlib, xml.dom
+"""
+    tmp_path.chmod(0o700)
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)
+    assert (done.returncode == 0, b"nobody may not read" in done.stderr) == (is_open, not is_open)
 
 
 def test_root_is_dropped_and_the_state_is_the_users(sink):

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import FunctionTransformer, add_dummy_feature
 
 from filterd.model.features import extract
 from filterd.model.recipe import DEFAULT_RECIPE
@@ -31,6 +32,10 @@ def test_a_fold_of_the_shared_matrix_is_learnt_as_if_it_were_all(learner, warm, 
     pipeline = make_pipeline(DEFAULT_RECIPE, learner)
     if "tol" in pipeline["learn"].get_params():
         pipeline["learn"].set_params(tol=1e-5)
+    if learner == "logistic":
+        # Ours takes the bias for one more weight, and so penalises it, as LinearSVC does.
+        pipeline["learn"].set_params(fit_intercept=False, tol=1e-7)
+        pipeline.steps.insert(-1, ("bias", FunctionTransformer(add_dummy_feature)))
     learnt = [messages[row] for row in np.flatnonzero(taught)]
     pipeline.fit(learnt, spam[taught], learn__sample_weight=weights[taught])
     coefficients, bias = linear_form(pipeline["learn"])
@@ -49,7 +54,7 @@ def test_the_logistic_curve_is_scikit_learns(apart):
     spam = np.arange(400) < 100
     places = np.random.default_rng(0).normal(spam * apart) / (1 + apart)
     targets = np.where(spam, 0.99, 0.003)
-    curve = LogisticRegression(C=1e4, tol=1e-9).fit(
+    curve = LogisticRegression(alpha=1e-4, tol=1e-9).fit(
         np.tile(places, 2)[:, None], np.repeat([1, 0], 400), np.append(targets, 1 - targets)
     )
     expected = curve.coef_[0, 0], curve.intercept_[0]

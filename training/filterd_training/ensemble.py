@@ -48,7 +48,8 @@ class Member:
         if self.learner not in _STEPS:
             return naive_bayes(mail, blocks, parameters["alpha"])
         balanced = weights * weights.sum() / 2 / np.bincount(spam, weights)[spam.astype(int)]
-        return descend(mail, blocks, _STEPS[self.learner], parameters["C"] * balanced, start)
+        cost = parameters["C"] if self.learner == "svm" else 1 / parameters["alpha"]
+        return descend(mail, blocks, _STEPS[self.learner], cost * balanced, start)
 
 
 def members_for(learner: str, has_headers: bool) -> list[Member]:

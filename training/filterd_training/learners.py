@@ -23,14 +23,13 @@ class Learner:
         return resolve_name(self.estimator)(**self.parameters | (self.classic if classic else {}))
 
 
-_BALANCED = {"class_weight": "balanced", "dual": True, "tol": 0.1, "random_state": 0}
 _WIDEST = 10_000
 
 # These are linear, so the daemon can serve them.
 LEARNERS = {
     "svm": Learner(
         "sklearn.svm:LinearSVC",
-        {"C": 2, **_BALANCED},
+        {"C": 2, "class_weight": "balanced", "dual": True, "tol": 0.1, "random_state": 0},
         classic={"C": 1, "dual": False, "tol": 1e-4},
     ),
     "nb": Learner(
@@ -53,8 +52,8 @@ LEARNERS = {
     ),
     "logistic": Learner(
         "sklearn.linear_model:LogisticRegression",
-        {"C": 20, "solver": "liblinear", **_BALANCED},
-        classic={"C": 10, "dual": False, "tol": 1e-4},
+        {"alpha": 0.05, "class_weight": "balanced", "solver": "newton-cg"},
+        classic={"alpha": 0.1},
     ),
 }
 # Bernoulli NB sees presence, not scaled values, so it cannot share a table with others.

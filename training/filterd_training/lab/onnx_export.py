@@ -1,5 +1,6 @@
 """A fitted learner as ONNX: `features` (float, a row each) in, `score` (above 0 is spam) out."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -7,8 +8,6 @@ import onnx
 from onnx import numpy_helper, parser
 from onnxruntime import InferenceSession
 from scipy.sparse import csr_matrix
-from skl2onnx import to_onnx
-from skl2onnx.common.data_types import FloatTensorType
 from sklearn.naive_bayes import BernoulliNB
 from sklearn.preprocessing import normalize
 
@@ -18,6 +17,11 @@ from filterd_training.lab.blend import Blend
 from filterd_training.lab.estimators import TIE, NearestNeighbours, SparseGaussianNB
 from filterd_training.learners import LEARNERS
 from filterd_training.pipeline import linear_form
+
+# scikit-learn warns of a switch that skl2onnx still imports, which no user can mend.
+with warnings.catch_warnings(action="ignore", category=UserWarning):
+    from skl2onnx import to_onnx
+    from skl2onnx.common.data_types import FloatTensorType
 
 _OPSET, _IR_VERSION = 17, 8
 
@@ -118,7 +122,7 @@ def _neighbours(estimator: NearestNeighbours) -> onnx.ModelProto:
         estimator,
         _NEIGHBOURS,
         # One more product, of nothing, gives the running sum a place for its total.
-        columns=np.append(rows.indices, 0),
+        columns=np.append(rows.indices, np.int64(0)),
         values=np.append(rows.data, 0),
         starts=rows.indptr[:-1],
         ends=rows.indptr[1:],
