@@ -37,10 +37,7 @@ def make_base(root: Path, version: str, suite: str) -> None:
 
 def build(root: Path) -> dict[str, str]:
     """Return the instructions that describe the container, and do not build it."""
-    environment = {
-        "PATH": "/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
-        "DEBIAN_FRONTEND": "noninteractive",
-    }
+    environment = {"PATH": "/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}
     description = {}
     for name, argument in instructions():
         if name == "FROM":
