@@ -27,8 +27,8 @@ _FLOOR_AT_TEN, _FLOOR_FALLS = 0.4, 0.45
 _LOW_FLOOR, _HIGH_FLOOR, _ROOM = 0.4, 0.5, 0.3
 # It falls by the first for each tenfold of the second.
 _BLEND_FLOOR_FALLS, _MUCH_HAM = 0.3, 2000
-# A handful of ham shows little of where the rest will lie. Past a few dozen, this has no effect.
-_FLOOR_AT_TWO = 1.8
+# A handful of ham shows little of where the rest will lie.
+_FLOOR_AT_TWO, _FEW_HAM = 1.8, 20
 # At the default budget, mail at the threshold is twenty times as likely to be spam as ham.
 _USUAL_LOG_ODDS, _FURTHEST_ODDS = 3.0, 0.25
 # A label is in doubt if the message outscores this share of the other class.
@@ -88,7 +88,7 @@ def blend_threshold(
     floor = min(max(tail + _ROOM, _LOW_FLOOR), _HIGH_FLOOR, blank + _ROOM)
     # Typical spam lies at 1. Other ham lands past that only if spam outnumbered the ham.
     for_few = min(_FLOOR_AT_TWO / math.sqrt(max(ham - 1, 1)), max(int(spam.sum()) / ham, 1))
-    floor = max(floor - _BLEND_FLOOR_FALLS * tenfolds, for_few)
+    floor = max(floor, for_few) if ham < _FEW_HAM else floor - _BLEND_FLOOR_FALLS * tenfolds
     return max(steadied, floor + _USUAL_SPREAD * stricter, above_blank, least)
 
 
