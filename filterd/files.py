@@ -24,6 +24,15 @@ def write_atomically(
             draft.unlink()
 
 
+def exists(path: Path) -> bool:
+    """Unlike `Path.exists`, this raises if we may not look: that is no sign that it has gone."""
+    try:
+        path.stat()
+    except FileNotFoundError, NotADirectoryError:
+        return False
+    return True
+
+
 def remove_with_drafts(path: Path) -> None:
     """Drafts are what a killed `write_atomically` left unfinished."""
     for each in (path, *path.parent.glob(f".{path.name}.*")):

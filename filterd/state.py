@@ -7,7 +7,7 @@ from pathlib import Path
 
 from filterd.errors import FilterdError
 from filterd.feedback.keys import Keyring, add_key, load_keyring
-from filterd.files import give_to_folder_owner, write_atomically
+from filterd.files import exists, give_to_folder_owner, write_atomically
 from filterd_models import STARTER_PATH
 
 SYSTEM_STATE = Path("/var/lib/filterd")
@@ -62,7 +62,7 @@ class State:
 
     def is_new(self) -> bool:
         try:
-            return not (self.labels.exists() or (self.root / "keys").exists())
+            return not (exists(self.labels) or exists(self.root / "keys"))
         except OSError as error:
             raise self._unusable(error) from None
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from filterd.errors import FilterdError
+from filterd.files import exists
 from filterd.mailboxes.mbox import read_messages
 from filterd.mailboxes.paths import read_path
 from filterd.mailboxes.stored import Skipped, Stored
@@ -18,7 +19,7 @@ STANDARD_INPUT = Path("-")
 def read_inputs(paths: Sequence[Path]) -> Iterator[Stored]:
     """A path without mail is an error only if no other has any: Junk is often empty."""
     for path in paths:
-        if path != STANDARD_INPUT and not path.exists():
+        if path != STANDARD_INPUT and not exists(path):
             raise FilterdError(f"{path} does not exist. Pass a message, folder, Maildir or mbox.")
     if not paths and sys.stdin.isatty():
         raise FilterdError("no message was given. Name a file or folder, or pipe a message in.")

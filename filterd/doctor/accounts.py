@@ -3,11 +3,13 @@
 import os
 import pwd
 import subprocess
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 from filterd.doctor.finding import Finding
 from filterd.errors import FilterdError
+from filterd.server.privileges import LIBRARY, OPEN_PYTHON
 from filterd.server.settings import Settings
 
 # With `user`, the daemon reads these before it gives up root.
@@ -32,11 +34,14 @@ def check_access(settings: Settings, config: Path | None) -> Iterator[Finding]:
     if os.geteuid() != 0 or not user or user.pw_uid == 0:
         return
     files = {"model": settings.model, "imap_password_file": settings.imap_password_file}
+    files["python"] = LIBRARY
     if not settings.user and settings.position != "front":
-        files |= {"config": config} | {name: getattr(settings, name) for name in _READ_EARLY}
+        files |= {"python": Path(sys.executable), "config": config}
+        files |= {name: getattr(settings, name) for name in _READ_EARLY}
     for name, path in files.items():
         if path and path.exists() and not _may_read(user, path):
             advice = "Give it, and the folders above it, to that user's group."
+            advice = OPEN_PYTHON if name == "python" else advice
             yield Finding("FAULT", name, f"{user.pw_name} cannot read {path}. {advice}")
 
 

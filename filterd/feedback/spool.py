@@ -12,7 +12,7 @@ from pathlib import Path
 from filterd.errors import FilterdError
 from filterd.feedback.report import Report, encode_report, read_opening, read_rest
 from filterd.feedback.senders import as_sent_by
-from filterd.files import write_atomically
+from filterd.files import exists, write_atomically
 
 # For each Unix user, so that one cannot shut the others out.
 MAX_SPOOLED_REPORTS = 5000
@@ -91,7 +91,7 @@ def count_waiting(spool: Path) -> int:
 
 
 def _list(spool: Path) -> Iterator[tuple[Path, os.stat_result]]:
-    for path in sorted(spool.iterdir(), key=str) if spool.is_dir() else []:
+    for path in sorted(spool.iterdir(), key=str) if exists(spool) else []:
         with suppress(FileNotFoundError):
             if stat.S_ISREG((found := path.lstat()).st_mode):
                 yield path, found

@@ -13,6 +13,7 @@ from filterd.server.settings import Settings
 log = logging.getLogger(__name__)
 
 LIBRARY = Path(os.__file__).resolve().parent
+OPEN_PYTHON = "Install filterd with a Python that every user may read."
 _SPARE_FILES = 256
 
 
@@ -40,10 +41,7 @@ def drop_root(settings: Settings) -> None:
         os.setgid(user.pw_gid)
         os.setuid(user.pw_uid)
         if not os.access(LIBRARY, os.R_OK | os.X_OK):
-            raise FilterdError(
-                f"{user.pw_name} may not read {LIBRARY}."
-                " Install filterd with a Python that every user may read."
-            )
+            raise FilterdError(f"{user.pw_name} may not read {LIBRARY}. {OPEN_PYTHON}")
     if settings.position == "front" and os.geteuid() == 0:
         log.warning("serving outside clients as root. Pass --user to drop it")
 

@@ -1,8 +1,11 @@
 import re
 import shutil
+import sys
 
 import pytest
 
+from filterd.doctor.accounts import check_access
+from filterd.server.settings import Settings
 from tests.support import needs
 from tests.support.adapters import running_adapters
 from tests.support.next_server import next_server
@@ -106,3 +109,14 @@ def test_root_is_told_what_the_daemons_user_cannot_read(flags, sample_model):
         found = doctor(*flags, *more, "--state", folder / "state")
     assert found["config"].startswith("FAULT nobody cannot read")
     assert found["model"].startswith("ok")
+
+
+def test_a_python_that_the_daemons_user_cannot_reach_is_a_fault(tmp_path, monkeypatch):
+    needs.root("to give the state to another user")
+    (python := tmp_path / "python").symlink_to(sys.executable)
+    shutil.chown(tmp_path, "daemon")
+    (state := tmp_path / "state").mkdir()
+    shutil.chown(state, "nobody")
+    monkeypatch.setattr(sys, "executable", str(python))
+    [finding] = check_access(Settings(state=state), None)
+    assert f"nobody cannot read {python}. Install filterd with a Python" in str(finding)

@@ -111,7 +111,7 @@ def _settings(name: str) -> dict[str, Any]:
     unknown = [part for part in parts if part not in PRESETS]
     if not unknown:
         return _joined(parts)
-    if Path(name).suffix.lower() == ".toml" or Path(name).is_file():
+    if Path(name).suffix.lower() == ".toml" or "/" in name or Path(name).is_file():
         return _from_file(Path(name))
     if DEFAULT in unknown:
         raise FilterdError(f"the recipe {DEFAULT} stands alone. Join other presets with +.")

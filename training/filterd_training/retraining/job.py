@@ -9,6 +9,7 @@ import msgspec
 from filterd.errors import FilterdError
 from filterd.feedback.labels import LABELS
 from filterd.feedback.store import open_store
+from filterd.files import exists
 from filterd.mailboxes.accounts import is_url
 from filterd.mailboxes.stored import Skipped
 from filterd.model.scoring import STARTER_LEARNER, Model
@@ -146,7 +147,7 @@ def _sources(settings: Settings, active: Model, record: Record | None) -> Source
 @contextmanager
 def _surveyed(sources: Sources, state: State) -> Iterator[Survey]:
     for location in sources.locations:
-        if not is_url(location) and not Path(location).exists():
+        if not is_url(location) and not exists(Path(location)):
             raise FilterdError(
                 f"cannot read {location}, which the active model learnt from: No such file or"
                 " directory. Put it back, or run filterd-train fit on the folders as they are now."
