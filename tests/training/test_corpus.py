@@ -1,6 +1,10 @@
 import pytest
 
+from filterd.mailboxes.stored import Stored
+from filterd.model.features import extract
+from filterd.model.recipe import DEFAULT_RECIPE
 from filterd_training.corpus import gather, in_time_order
+from filterd_training.gist import Unparsed, gists_of
 from tests.support.mail import message
 
 NOON = 1772452800  # 2 March 2026, UTC.
@@ -40,3 +44,6 @@ def test_mail_in_spamassassins_wrapper_trains_as_it_arrived(tmp_path):
         (tmp_path / name).write_bytes(message(body, "outer", extra))
     examples = gather([], [tmp_path], []).examples
     assert [example.message.subject for example in examples] == ["inner", "outer"]
+    stored = [Unparsed(Stored("", (tmp_path / name).read_bytes())) for name in "12"]
+    for gist, example in zip(gists_of(stored, DEFAULT_RECIPE), examples, strict=True):
+        assert bytes(gist.features) == extract(example.message, DEFAULT_RECIPE).tobytes()

@@ -53,6 +53,7 @@ def parse(mail: Unparsed) -> tuple[Gist, Message]:
 
 
 def _with_gist(mail: Unparsed, message: Message) -> tuple[Gist, Message]:
+    """The message that comes back is the one to learn: it may have been unwrapped."""
     raw = mail.stored.raw
     digest = content_digest(message.headers, message.body)
     received = time_in_header(message.headers) or mail.stored.received
@@ -80,7 +81,7 @@ def _with_gist(mail: Unparsed, message: Message) -> tuple[Gist, Message]:
 def gists_of(batch: Sequence[Unparsed], recipe: Recipe) -> list[Gist]:
     messages = read_all([mail.stored.raw for mail in batch])
     parsed = list(map(_with_gist, batch, messages, strict=True))
-    extracted = extract_all(messages, recipe)
+    extracted = extract_all([message for _gist, message in parsed], recipe)
     return [
         replace(gist, features=features.view(np.uint8).data)
         for (gist, _message), features in zip(parsed, extracted, strict=True)
