@@ -33,15 +33,15 @@ def check_access(settings: Settings, config: Path | None) -> Iterator[Finding]:
     user = daemon_user(settings)
     if os.geteuid() != 0 or not user or user.pw_uid == 0:
         return
+    starts_as_root = bool(settings.user) or settings.position == "front"
+    if not _may_read(user, python := LIBRARY if starts_as_root else Path(sys.executable)):
+        yield Finding("FAULT", "python", f"{user.pw_name} cannot read {python}. {OPEN_PYTHON}")
     files = {"model": settings.model, "imap_password_file": settings.imap_password_file}
-    files["python"] = LIBRARY
-    if not settings.user and settings.position != "front":
-        files |= {"python": Path(sys.executable), "config": config}
-        files |= {name: getattr(settings, name) for name in _READ_EARLY}
+    if not starts_as_root:
+        files |= {"config": config} | {name: getattr(settings, name) for name in _READ_EARLY}
     for name, path in files.items():
         if path and path.exists() and not _may_read(user, path):
             advice = "Give it, and the folders above it, to that user's group."
-            advice = OPEN_PYTHON if name == "python" else advice
             yield Finding("FAULT", name, f"{user.pw_name} cannot read {path}. {advice}")
 
 

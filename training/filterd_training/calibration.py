@@ -84,11 +84,12 @@ def blend_threshold(
     way = min(max(by_odds - by_tail, -_FURTHEST_ODDS), _FURTHEST_ODDS)
     steadied = by_tail + way * _MUCH_HAM / (_MUCH_HAM + max(ham, _MUCH_HAM))
     # A low tail is no promise, as ham of a new kind will come. Only much ham makes it one.
-    tenfolds = max(math.log10(ham / _MUCH_HAM), 0)
     floor = min(max(tail + _ROOM, _LOW_FLOOR), _HIGH_FLOOR, blank + _ROOM)
-    # Typical spam lies at 1. Other ham lands past that only if spam outnumbered the ham.
-    for_few = min(_FLOOR_AT_TWO / math.sqrt(max(ham - 1, 1)), max(int(spam.sum()) / ham, 1))
-    floor = max(floor, for_few) if ham < _FEW_HAM else floor - _BLEND_FLOOR_FALLS * tenfolds
+    floor -= _BLEND_FLOOR_FALLS * max(math.log10(ham / _MUCH_HAM), 0)
+    if ham < _FEW_HAM:
+        # Typical spam lies at 1. Other ham lands past that only if spam outnumbered the ham.
+        highest = max(int(spam.sum()) / ham, 1)
+        floor = max(floor, min(_FLOOR_AT_TWO / math.sqrt(max(ham - 1, 1)), highest))
     return max(steadied, floor + _USUAL_SPREAD * stricter, above_blank, least)
 
 
