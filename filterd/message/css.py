@@ -18,12 +18,15 @@ _FEW = 30
 _PROPERTIES = frozenset(
     "all animation animation-name"
     " background background-clip background-color background-image bottom clip clip-path color"
-    " direction display font font-size height left margin-left margin-top max-height max-width"
-    " min-height mso-hide opacity overflow overflow-x overflow-y padding-bottom position right"
-    " text-indent text-shadow top transform unicode-bidi visibility width"
+    " content-visibility direction display filter font font-size height left line-height"
+    " margin-left margin-top max-height max-width min-height mso-hide opacity overflow overflow-x"
+    " overflow-y padding-bottom position right scale text-indent text-shadow top transform"
+    " translate unicode-bidi visibility width zoom"
     " -webkit-background-clip -webkit-text-fill-color -webkit-text-stroke".split()
 )
-_ANIMATED = "color font-size left max-height opacity top transform visibility".split()
+_ANIMATED = (
+    "color filter font-size left max-height opacity scale top transform translate visibility"
+).split()
 _SAME_AS = {
     "overflow-x": "overflow",
     "overflow-y": "overflow",
@@ -105,6 +108,8 @@ def _longhands(name: str, value: str) -> Declarations:
     if name == "font":
         size = _FONT_SIZE.search(value)
         return {"font-size": size[0] if size else UNSURE}
+    if name == "line-height" and not _HIDING_VALUE.fullmatch(value):
+        return {}  # Most styles have one, and without it more of them are alike.
     is_valid = name != "display" or _DISPLAY.fullmatch(value)
     return {_SAME_AS.get(name, name): value} if is_valid else {}
 

@@ -1,11 +1,13 @@
 """Transfer encodings, charsets and encoded words, read as forgivingly as a mail client does."""
 
 import binascii
+import codecs
 import re
 import string
 from functools import lru_cache
 
 import webencodings
+from stringzilla import find
 
 _BASE64_ALPHABET = (string.ascii_letters + string.digits + "+/=").encode()
 _NOT_BASE64 = bytes(set(range(256)) - set(_BASE64_ALPHABET))
@@ -17,8 +19,23 @@ _TEXT = re.compile(rb"%s{16}|\A%s*\Z" % (_LETTER, _LETTER))
 _ENCODED_WORD = re.compile(
     rb"=\?([^?\s*]{1,40})[^?\s]{0,20}\?([bq])\?([^?]*)\?=(?:\s+(?==\?))?", re.IGNORECASE
 )
-# Senders label GB18030 as GBK. "replacement" would turn a whole text into one U+FFFD.
-_READ_AS = {"gbk": "gb18030", "replacement": "utf-8"}
+_PADDED_BREAK = re.compile(rb"=[ \t]++\n")
+_NOT_IN_NAMES = string.punctuation.encode() + string.whitespace.encode()
+# The web's labels and those that only mail programs write, without their punctuation.
+_CHARSETS = {
+    label.encode().translate(None, _NOT_IN_NAMES): name
+    for label, name in {
+        **webencodings.LABELS,
+        **dict.fromkeys(["cp874", "ms874"], "windows-874"),
+        **dict.fromkeys(["cp932", "windows-932"], "shift_jis"),
+        **dict.fromkeys(["cp936", "ms936", "windows-936", "euc-cn"], "gbk"),
+        **dict.fromkeys(["cp949", "ms949"], "euc-kr"),
+        **dict.fromkeys(["cp950", "ms950", "windows-950"], "big5"),
+        **dict.fromkeys(["cp50220", "cp50221", "iso-2022-jp-1", "iso-2022-jp-2"], "iso-2022-jp"),
+    }.items()
+}
+# Senders overstep the first two. "replacement" would turn a whole text into one U+FFFD.
+_READ_AS = {"gbk": "gb18030", "iso-2022-jp": "iso2022_jp_ext", "replacement": "utf-8"}
 _NOT_LIKE_ASCII = ("utf-16le", "utf-16be", "iso-2022-jp")
 _LONGEST_LABEL = 100
 
@@ -42,28 +59,37 @@ def load_charsets() -> None:
 
 @lru_cache(64)
 def _encoding(label: bytes) -> webencodings.Encoding:
-    """Only the web's charsets are honoured: some of Python's codecs take seconds on little text."""
-    encoding = webencodings.lookup(label.decode("latin-1")) or webencodings.UTF8
-    return webencodings.lookup(_READ_AS.get(encoding.name, encoding.name))
+    """No label goes to `codecs`: some of Python's take seconds on little text."""
+    name = _CHARSETS.get(label.lower().translate(None, _NOT_IN_NAMES), "utf-8")
+    if name in _READ_AS:
+        return webencodings.Encoding(name, codecs.lookup(_READ_AS[name]))
+    return webencodings.lookup(name)
 
 
 def decode_transfer(data: bytes, encoding: bytes) -> bytes:
     if encoding.startswith(b"base64"):
         return _decode_base64(_without_footer(data))
     if encoding.startswith(b"quoted-printable"):
-        return binascii.a2b_qp(data)
+        # White space may follow a soft break (RFC 2045, 6.7). The pattern alone stops at each "=".
+        is_padded = find(data, b"= ") >= 0 or find(data, b"=\t") >= 0
+        return binascii.a2b_qp(_PADDED_BREAK.sub(b"", data) if is_padded else data)
     return data
 
 
 def decode_field(value: bytes) -> str:
     """A header's value as shown to a person (RFC 2047), on one line."""
-    pieces = []
+    runs: list[tuple[list[bytes], bytes]] = []
     position = 0
     for word in _ENCODED_WORD.finditer(value):
         label, method, data = word.groups()
         data = _decode_base64(data) if method in b"bB" else binascii.a2b_qp(data, header=True)
-        pieces += [decode_text(value[position : word.start()]), decode_text(data, label)]
+        # Some programs end a word in the middle of a character.
+        if runs and word.start() == position and label == runs[-1][1]:
+            runs[-1][0].append(data)
+        else:
+            runs += [([value[position : word.start()]], b""), ([data], label)]
         position = word.end()
+    pieces = [decode_text(b"".join(run), label) for run, label in runs]
     pieces.append(value[position:].decode(errors="replace"))
     return " ".join("".join(pieces).split())
 

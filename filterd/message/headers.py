@@ -29,7 +29,7 @@ _PARAMETER = re.compile(
     rb';\s*+([\w-]++)(\*\d{1,3})?(\*)?\s*+=\s*+(?:"((?:[^"\\]++|\\.)*)"?|([^;\s(]*+))'
 )
 _QUOTED_PAIR = re.compile(rb"\\(.)")
-_KEYWORD = re.compile(rb"\s*+(?:\([^)]*+\)\s*+)*([^\s;(]{0,200})")
+_KEYWORD = re.compile(rb'\s*+(?:\([^)]*+\)\s*+)*"?([^\s;("]{0,200})')
 _BYTES_A_CHARACTER = 16
 
 
@@ -55,7 +55,7 @@ class Headers(Struct, frozen=True):
         return decode_field(self.first.get(name, b"")[: _BYTES_A_CHARACTER * MAX_FIELD_BYTES])
 
     def keyword(self, name: bytes) -> bytes:
-        """A MIME field's first word, in lower case, without comments."""
+        """A MIME field's first word, in lower case, without comments or quotes."""
         found = name in self.first and _KEYWORD.match(self.first[name])
         return found[1].lower() if found else b""
 

@@ -5,13 +5,13 @@ from turbohtml import Element, Namespace
 from filterd.message.css import UNSURE, declare
 from filterd.message.looks import BODY_INK, PAINTED_TAGS
 
-_HIDDEN = declare("display", "none")
+_HIDDEN, _DISPUTED = declare("display", "none"), declare("mso-hide", "all")
 _OWN_COLOURS = "".join(declare(name, UNSURE) for name in ("font-size", "color", "background-color"))
 _BY_TAG = {
     **dict.fromkeys(["button", "mark", "select", "textarea"], _OWN_COLOURS),
     **dict.fromkeys(["datalist", "dialog", "rp"], _HIDDEN),
-    # Mail clients run no scripts and so show it, but webmail may strip it.
-    "noscript": declare("mso-hide", "all"),
+    # What these hold is shown by the clients that lack them, or that run no scripts.
+    **dict.fromkeys(["audio", "canvas", "details", "noscript", "video"], _DISPUTED),
     "bdo": declare("unicode-bidi", "bidi-override"),
 }
 _LINK, _SIZED = declare("color", "#00e"), declare("font-size", "medium")
@@ -44,7 +44,7 @@ def implied_style(element: Element) -> str:
             style += declare("color", colour)
     elif tag == "desc" and element.namespace is Namespace.SVG:
         style += _HIDDEN
-    elif tag in _BY_TAG and (_BY_TAG[tag] is not _HIDDEN or attribute("open") is None):
+    elif tag in _BY_TAG and (tag not in ("details", "dialog") or attribute("open") is None):
         style += _BY_TAG[tag]
         if tag == "bdo":
             style += declare("direction", attribute("dir") or "")

@@ -26,12 +26,17 @@ BODY_INK = "body"
 _INHERITED = frozenset({"inherit", "unset", "currentcolor"})
 _NOTHING_LEFT = re.compile(
     r"rect\((?:[01](?:px)?[ ,]*+){4}\)|inset\((?:[5-9]\d|100)%\)|circle\(0(?:px|%)?\)"
-    r"|scale[xy]?\(0(?:\.0\d*+)?(?:, ?0)?\)"
 )
+_SCALED = re.compile(r"scale[xy]?\(([^)]*+)")
+_TRANSLATED = re.compile(r"translate(?:[xy]|3d)?\(([^)]*+)")
+_FADED = re.compile(r"(?<!\S)opacity\( *+([^ )]++)")
+_LEAST_SCALE = 0.1
 _OFFSETS = {"left": 1, "top": 1, "right": -1, "bottom": -1}
-_MARGINS = {"margin-left": 1, "margin-top": 1, "text-indent": 1}
-_BOX_PROPERTIES = frozenset({"overflow", "clip", "clip-path", "transform", "mso-hide"})
-_MOVING_PROPERTIES = frozenset({"position", *_MARGINS})
+_BOX_MARGINS = "margin-top", "text-indent"
+_BOX_PROPERTIES = frozenset(
+    "clip clip-path content-visibility mso-hide overflow scale transform zoom".split()
+)
+_MOVING_PROPERTIES = frozenset({"margin-left", "position", "transform", "translate", *_BOX_MARGINS})
 PAINTED_TAGS = TABLE_PARTS | {"table", "body", "marquee"}
 _IS_BLOCK = dict.fromkeys(["block", "flex", "grid", "list-item", "table"], True) | {"inline": False}
 _LONGEST_REMEMBERED = 500
@@ -76,12 +81,14 @@ def _styled(tag: str, joined: str, parent: Look) -> Look:
     if (value := style.get("visibility")) and value not in _INHERITED:
         is_invisible = value in ("hidden", "collapse")
     if value := style.get("opacity"):
-        opacity *= min(max(_length(value, 1, 1), 0), 1)
+        opacity *= _share(value)
+    if faded := "filter" in style and _FADED.search(style["filter"]):
+        opacity *= _share(faded[1])
     if (value := style.get("font-size")) and value not in _INHERITED:
         pixels = _length(value, pixels, _NORMAL_PIXELS)
         pixels = min(pixels, 1000) if pixels >= 0 else parent.pixels
     if not _MOVING_PROPERTIES.isdisjoint(style):
-        shift += _shift(style)
+        shift += _shift(tag, style)
     if (value := style.get("color")) and value not in _INHERITED:
         ink = body_ink if value == BODY_INK else read_colour(value)
         if tag in ("html", "body"):
@@ -107,16 +114,42 @@ _remembered = lru_cache(8192)(_styled)
 
 
 def _box_removal(tag: str, style: Declarations) -> int:
-    if any(_NOTHING_LEFT.fullmatch(style.get(name, "")) for name in ("clip-path", "transform")):
+    if _NOTHING_LEFT.fullmatch(style.get("clip-path", "")):
         return GONE
-    is_taken_out = style.get("position") in ("absolute", "fixed")
     if _NOTHING_LEFT.fullmatch(style.get("clip", "")):
-        return GONE if is_taken_out else DISPUTED
-    if style.get("overflow") in ("hidden", "clip", "auto", "scroll") and _has_no_room(style):
-        is_box = tag in BLOCKS and tag not in PAINTED_TAGS
-        is_box = "block" in style["display"] if "display" in style else is_box
-        return GONE if is_box or is_taken_out else DISPUTED
-    return DISPUTED if style.get("mso-hide") == "all" else SEEN
+        return GONE if _is_taken_out(style) else DISPUTED
+    is_cut = style.get("overflow") in ("hidden", "clip", "auto", "scroll")
+    scales = _arguments(style, "scale", _SCALED)
+    if (
+        (is_cut and _has_no_room(style))
+        or any(abs(_length(scale, 1, 1)) < _LEAST_SCALE for scale in scales)
+        or style.get("content-visibility") == "hidden"
+    ):
+        return GONE if _is_box(tag, style) else DISPUTED
+    # A child can set its lines and its zoom back. A zoom of 0 is taken for 1.
+    is_flat = is_cut and style.get("line-height", "").startswith("0")
+    is_tiny = 0 < _length(style.get("zoom", ""), 1, 1) < _LEAST_SCALE
+    return DISPUTED if is_flat or is_tiny or style.get("mso-hide") == "all" else SEEN
+
+
+def _is_taken_out(style: Declarations) -> bool:
+    return style.get("position") in ("absolute", "fixed")
+
+
+def _is_box(tag: str, style: Declarations) -> bool:
+    """Sizes and transforms do nothing to text within a line."""
+    is_block = tag in BLOCKS and tag not in PAINTED_TAGS
+    return _is_taken_out(style) or ("block" in style["display"] if "display" in style else is_block)
+
+
+def _arguments(style: Declarations, name: str, function: re.Pattern[str]) -> list[str]:
+    """Across and down, of a property such as `scale` or of its function in `transform`."""
+    found = function.fullmatch(style.get("transform", "").removesuffix(")"))
+    return (found[1] if found else style.get(name, "")).replace(",", " ").split()[:2]
+
+
+def _share(value: str) -> float:
+    return min(max(_length(value, 1, 1), 0), 1)
 
 
 def _has_no_room(style: Declarations) -> bool:
@@ -128,16 +161,14 @@ def _has_no_room(style: Declarations) -> bool:
     return any(0 <= size < _LEAST_PIXELS for size in sizes) and not is_propped_open
 
 
-def _shift(style: Declarations) -> float:
-    is_positioned = style.get("position") in ("absolute", "fixed", "relative")
-    signs = _MARGINS | _OFFSETS if is_positioned else _MARGINS
-    return sum(
-        [
-            sign * _length(style[name], _NORMAL_PIXELS, 0)
-            for name, sign in signs.items()
-            if name in style
-        ]
-    )
+def _shift(tag: str, style: Declarations) -> float:
+    moves = [(1, style.get("margin-left", ""))]
+    if style.get("position") in ("absolute", "fixed", "relative"):
+        moves += [(sign, style.get(name, "")) for name, sign in _OFFSETS.items()]
+    if _is_box(tag, style) or tag in PAINTED_TAGS:
+        moves += [(1, style.get(name, "")) for name in _BOX_MARGINS]
+        moves += [(1, way) for way in _arguments(style, "translate", _TRANSLATED)]
+    return sum([sign * _length(way, _NORMAL_PIXELS, 0) for sign, way in moves if way])
 
 
 @lru_cache(1024)

@@ -3,11 +3,15 @@
 import heapq
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from filterd.message.headers import Headers, split_header
+from filterd.message.decoding import decode_transfer
+from filterd.message.headers import Headers, split_header, starts_with_field
 from filterd.message.limits import MAX_MIME_DEPTH, MAX_MIME_PARTS, MAX_SCANNED_BYTES
+from filterd.message.lines import with_lf
 
 PLAIN, HTML = b"text/plain", b"text/html"
+_MESSAGES = b"message/rfc822", b"message/global"
 
 # Nesting must not multiply the work. A delimiter line costs as much as this many bytes.
 _MOST_BYTES_WALKED = 24 * MAX_SCANNED_BYTES
@@ -40,27 +44,35 @@ class _Walk:
         self._parts_left = MAX_MIME_PARTS
         self._bytes_left = _MOST_BYTES_WALKED
 
-    def leaves(self, headers: Headers, body: bytes, depth: int, is_attachment: bool) -> list[Part]:
-        media_type = _media_type(headers)
+    def leaves(
+        self, headers: Headers, body: bytes, depth: int, is_attachment: bool, usual: bytes = PLAIN
+    ) -> list[Part]:
+        """`usual` is the type of a part that names none."""
+        media_type = headers.keyword(b"content-type")
+        if b"/" not in media_type:
+            media_type = usual
         is_multipart = media_type.startswith(b"multipart/")
         if not is_multipart:
             is_attachment |= headers.keyword(b"content-disposition") == b"attachment"
-            if media_type != b"message/rfc822":
+            if media_type not in _MESSAGES:
                 return [Part(media_type, headers, body, is_attachment)]
         children: list[list[Part]] = []
         self._bytes_left -= len(body)
         if depth < MAX_MIME_DEPTH and self._bytes_left > 0 and self._parts_left > 0:
-            sections = self._sections(headers, body) if is_multipart else [body]
+            sections = self._sections(headers, body) if is_multipart else [_enclosed(headers, body)]
             self._parts_left -= len(sections)
-            children = [
-                self.leaves(*split_header(section), depth + 1, is_attachment)
-                for section in sections
-            ]
+            halves = list(map(split_header, sections))
+            if media_type == b"multipart/related":
+                _put_root_first(halves, headers)
+            usual = _MESSAGES[0] if media_type == b"multipart/digest" else PLAIN
+            children = [self.leaves(*half, depth + 1, is_attachment, usual) for half in halves]
         if not children:
             # A broken or bottomless structure must not hide its text.
             return [Part(PLAIN, headers, body, is_attachment)]
         if media_type == b"multipart/alternative":
             return max(reversed(children), key=_richness)
+        if media_type == b"multipart/related" and _richness(children[0])[0]:
+            children[1:] = [list(map(_as_resource, child)) for child in children[1:]]
         return [part for child in children for part in child]
 
     def _sections(self, headers: Headers, body: bytes) -> list[bytes]:
@@ -97,9 +109,22 @@ def _between_delimiters(pieces: list[bytes], delimiter: bytes) -> list[bytes]:
     return [*sections, delimiter.join(section)][1:]
 
 
-def _media_type(headers: Headers) -> bytes:
-    media_type = headers.keyword(b"content-type")
-    return media_type if b"/" in media_type else PLAIN
+def _enclosed(headers: Headers, body: bytes) -> bytes:
+    """RFC 2046 forbids base64 here. Some programs use it, and others only say that they do."""
+    encoding = headers.keyword(b"content-transfer-encoding")
+    is_encoded = encoding == b"base64" and not starts_with_field(body)
+    return with_lf(decode_transfer(body, encoding)) if is_encoded else body
+
+
+def _put_root_first(halves: list[tuple[Headers, bytes]], related: Headers) -> None:
+    """It is the part that `start` names, or else the first (RFC 2387)."""
+    if start := related.parameter(b"content-type", b"start").strip(b"<> "):
+        halves.sort(key=lambda half: half[0].get(b"content-id").strip(b"<> \t\n") != start)
+
+
+def _as_resource(part: Part) -> Part:
+    """Text beside a page, such as its style sheet, is not shown. Another page may be."""
+    return replace(part, is_attachment=True) if part.is_text and part.media_type != HTML else part
 
 
 def _richness(parts: list[Part]) -> tuple[bool, bool]:

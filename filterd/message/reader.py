@@ -18,8 +18,8 @@ from filterd.message.visible import readable
 _NAME_CHARACTERS = 255
 # Such tags exist only in stored mail, where they give the label away.
 _FILTER_TAG = re.compile(
-    r"(?:\*{1,5}|[\[{(]) ?(?:(?:possible|probable|suspected) )?(?:spam|junk)"
-    r"[ ?:(]{0,3}[\d.]{0,6}\)? ?(?:\*{1,5}|[\]})]) ?",
+    r"(?:\*{1,5}|[\[{(])[!?]{0,2} ?(?:(?:possible|probable|suspected) )?(?:spam|junk)(?: detected)?"
+    r"[ ?:(]{0,3}[\d./]{0,12}\)? ?(?:\*{1,5}|[\]})]) ?|\A(?-i:SPAM): ",
     re.IGNORECASE,
 )
 

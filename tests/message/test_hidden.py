@@ -52,6 +52,16 @@ width:1px;overflow:hidden
 position:absolute;clip:rect(0,0,0,0)
 clip-path:inset(100%)
 transform:scale(0)
+transform:scale(1, .01)
+scale:0
+transform:translateX(-9999px)
+transform:translate(0, -100em)
+translate:9999px
+filter:opacity(0)
+filter:blur(1px) opacity(5%)
+content-visibility:hidden
+zoom:.01
+line-height:0;overflow:hidden
 mso-hide:all
 """.strip().splitlines()
 HARMLESS_STYLES = """
@@ -68,6 +78,13 @@ font-size:9px
 font-size:-1px
 font-size:calc(0px + 1em)
 line-height:0
+line-height:0.9;overflow:hidden
+transform:scale(.8)
+transform:translate(-5%, 10px)
+transform:translateX(-9999px) translateX(9999px)
+filter:opacity(.8)
+filter:opacity(0);animation:appear 0s forwards
+zoom:0
 opacity:.6
 color:#999
 color:#fff;background:#06c
@@ -112,6 +129,9 @@ HIDDEN = [
 <p title="> word">
 <template><p>word</template>
 <noscript>word</noscript>
+<details><summary></summary>word</details>
+<video>word</video>
+<canvas>word</canvas>
 <head><title>word</title><script>"<p>word"</script></head>
 <iframe>word</iframe>
 <style>word
@@ -184,6 +204,11 @@ SHOWN = [
 <frameset>word
 <p hidden><table><td>word</table>
 <desc>word</desc>
+<details open>word</details>
+<span style=text-indent:-9999px>word</span>
+<span style=margin-top:-9999px>word</span>
+<span style=transform:translateX(-9999px)>word</span>
+<div style=translate:-900px><p style=translate:900px>word</p></div>
 <marquee hidden>word</marquee>
 <style>.a{display:none}</style><p class="b&nbsp;a">word</p>
 <template shadowrootmode=open hidden></template>word
@@ -253,6 +278,12 @@ def test_words_are_joined_and_parted_as_on_the_screen(markup, text):
 )
 def test_a_page_that_shows_next_to_nothing_is_doubted(markup, text):
     assert read(markup).text == text
+
+
+@pytest.mark.parametrize("style", ["transform:scale(0)", "content-visibility:hidden"])
+def test_what_hides_a_box_does_not_hide_text_within_a_line(style):
+    text = "A browser shows all of these words. " * 4
+    assert read(f"{OPENING}<span style={style}>{text}</span>").text == (OPENING + text).strip()
 
 
 def test_hidden_text_is_set_aside_and_its_links_are_dropped():

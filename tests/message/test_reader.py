@@ -14,11 +14,14 @@ from filterd.message.html import Link
 from filterd.message.reader import Attachment, read_message
 
 HTML = b"Content-Type: text/html\n\n"
+ROOT = b"Content-ID: <r>\n"
+ENCLOSED_IN_BASE64 = b"Content-Type: message/rfc822\nContent-Transfer-Encoding: base64\n\n"
 PIECES = [
     *b'--b --b-- ; = " =? ?= ?b? ?q? utf-16 charset= name*0*='.split(),
     *b"<p> <!-- <style> </a> &#0; . :".split(),
     *[b"\n", b"\r", b" ", b"\0", b"\xff", b"From ", b"Subject: ", b"<a href=x>", HTML],
     b"Content-Type: multipart/alternative; boundary=b\n",
+    b"Content-Type: multipart/related; start=b; boundary=b\n",
     b"Content-Type: message/rfc822\n",
     b"Content-Transfer-Encoding: base64\n",
     b"X-Spam-Status: ",
@@ -84,11 +87,42 @@ def test_what_the_standard_library_writes_is_read_back(text, encoding):
         (HTML + b"<template><div></template>shown", "shown"),
         (b"Content-Type: text/plain; charset=UTF-7\n\nFr+APY-sche +2AA-", "Frösche ?"),
         (b"\nvi\0a\x7fl", "vial"),
+        (b"Content-Transfer-Encoding: quoted-printable\n\nvi= \na=\t \nl = x", "vial = x"),
+        (b'Content-Transfer-Encoding: "base64"\n\nc2hvd24=', "shown"),
+        (multipart(b"digest", b"\nContent-Transfer-Encoding: base64\n\naW5uZXI="), "inner"),
+        (b"Content-Type: message/global\n\nSubject: inner\n\nquoted", "quoted"),
+        (ENCLOSED_IN_BASE64 + base64.b64encode(b"Subject: inner\r\n\r\nquoted"), "quoted"),
+        (ENCLOSED_IN_BASE64 + b"Subject: inner\n\nquoted", "quoted"),
+        (multipart(b"related", HTML + b"shown", b"Content-Type: text/css\n\np{}"), "shown"),
+        (multipart(b'related; start="<r>"', b"\ninnocent", ROOT + HTML + b"shown"), "shown"),
+        (multipart(b'related; start="<r>"', HTML + b"two", ROOT + HTML + b"one"), "one two"),
+        (multipart(b"related", b"\none", HTML + b"two"), "one two"),
     ],
-    ids=range(24),
+    ids=range(34),
 )
 def test_the_text_is_what_a_client_shows(raw, text):
     assert read_message(raw).text == text
+
+
+@pytest.mark.parametrize(
+    ("label", "codec", "text"),
+    [
+        ("CP932", "cp932", "お得な情報"),
+        ("iso-2022-jp-2", "iso2022_jp_2", "お得な情報"),
+        ("ISO-2022-JP", "iso2022_jp_ext", "お得なｾｰﾙ"),
+        ("cp936", "gbk", "你好发票"),
+        ("cp950", "cp950", "你好發票"),
+        ("ms949", "cp949", "안녕하세요"),
+        ("euc_kr", "euc_kr", "안녕하세요"),
+        ("cp874", "cp874", "สวัสดี"),
+        ("latin-1", "latin1", "Grüße"),
+        ("iso8859_2", "iso8859_2", "Zażółć"),
+        ("'cp-1251'", "cp1251", "Привет"),
+    ],
+)
+def test_a_charset_is_known_by_the_names_that_mail_programs_write(label, codec, text):
+    raw = f'Content-Type: text/plain; charset="{label}"\n\n{text}'.encode(codec)
+    assert read_message(raw).text == fold(text)
 
 
 def test_html_text_agrees_with_beautiful_soup():
@@ -102,7 +136,13 @@ def test_html_text_agrees_with_beautiful_soup():
     ("written", "subject"),
     [
         (b"=?iso-8859-1?Q?caf=E9_?=\n =?UTF-8?b?b3Blbg==?= now", "café open now"),
+        (b"=?utf-8?Q?caf=C3?=\n =?utf-8?Q?=A9?= =?latin1?Q?=E9?= x =?latin1?Q?y?=", "caféé x y"),
         (b"***SPAM*** Offer", "Offer"),
+        (b"SPAM: Offer", "Offer"),
+        (b"[!!SPAM] Offer", "Offer"),
+        (b"[SPAM 12.3/5.0] Offer", "Offer"),
+        (b"[Spam detected] Offer", "Offer"),
+        (b"Spam: what to do", "Spam: what to do"),
         (b"Re: [Spam] Offer", "Re: Offer"),
         (b"***** SPAM 7.3 ***** Offer", "Offer"),
         (b"[spamassassin-talk] spam", "[spamassassin-talk] spam"),
