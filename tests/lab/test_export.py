@@ -80,5 +80,5 @@ def test_a_missing_compiler_is_named(refused, table, monkeypatch):
 )
 def test_no_output_replaces_the_mail_or_another_output(flags, refused, table, tmp_path):
     (tmp_path / "texts").write_bytes(table.read_bytes())
-    assert "named twice" in refused("export", "--data", "texts", *flags)
+    assert "would be overwritten" in refused("export", "--data", "texts", *flags)
     assert (tmp_path / "texts").read_bytes() == table.read_bytes()

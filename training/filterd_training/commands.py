@@ -35,7 +35,7 @@ def run_fit(arguments: Namespace) -> None:
     state = State(settings.state)
     # Find out now, not after minutes of training, that the model cannot be saved.
     if arguments.out:
-        require_writable(arguments.out, "--out")
+        require_writable(arguments.out, "--out", arguments)
     elif not arguments.dry_run:
         state.prepare()
     sources = sources_from(arguments, settings)

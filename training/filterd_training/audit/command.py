@@ -24,7 +24,7 @@ def run_audit(arguments: Namespace) -> None:
     settings = load_settings(vars(arguments))
     arguments.mailbox += arguments.named
     sources = sources_from(arguments, settings)
-    require_writable(arguments.out, "--out")
+    require_writable(arguments.out, "--out", arguments)
     readings: dict[str, Readings] = {}
 
     def note_verdicts(stored: Stored) -> None:

@@ -86,12 +86,10 @@ def _report_path(arguments: Namespace) -> Path | None:
         return None
     page = page or REPORT
     require("the report, unless you pass --no-report,", "wordcloud")
-    require_writable(page, "--report")
+    require_writable(page, "--report", arguments)
     if page.suffix.lower() not in (".html", ".htm"):
         raise FilterdError(f"{page} does not end in .html. Pass another --report.")
-    require_writable(page.with_suffix(".json"), "--report")
-    if page.with_suffix(".json").resolve() in [path.resolve() for path in arguments.data]:
-        raise FilterdError(f"the JSON beside {page} would replace --data. Pass another --report.")
+    require_writable(page.with_suffix(".json"), "--report", arguments)
     return page
 
 

@@ -56,9 +56,7 @@ def _check(arguments: Namespace, kind: str, learner: str) -> None:
     require(f"export as {kind}", *_PACKAGES[kind])
     if arguments.vectors and not arguments.text:
         raise FilterdError("--vectors writes the vector of each --text. Pass at least one.")
-    require_writable(arguments.out, "--out")
-    if arguments.vectors:
-        require_writable(arguments.vectors, "--vectors")
+    require_writable(arguments.out, "--out", arguments)
     if kind == "c":
         from filterd_training.lab.c_export import compiler
 
@@ -66,13 +64,12 @@ def _check(arguments: Namespace, kind: str, learner: str) -> None:
             raise FilterdError("only the dense network becomes C. Pass --learner mlp.")
         compiler()
         for path in _c_paths(arguments.out):
-            require_writable(path, "--out")
-    written = _c_paths(arguments.out) if kind == "c" else (arguments.out,)
-    taken = {path.resolve() for path in (*arguments.data, *arguments.ham, *arguments.spam)}
-    for path in filter(None, (*written, arguments.vectors)):
-        if path.resolve() in taken:
-            raise FilterdError(f"{path} is named twice, and would be overwritten. Rename one.")
-        taken.add(path.resolve())
+            require_writable(path, "--out", arguments)
+    if vectors := arguments.vectors:
+        require_writable(vectors, "--vectors", arguments)
+        written = _c_paths(arguments.out) if kind == "c" else (arguments.out,)
+        if vectors.resolve() in map(Path.resolve, written):
+            raise FilterdError(f"{vectors} is named twice, and would be overwritten. Rename one.")
 
 
 def _joblib(
