@@ -11,7 +11,9 @@ _TOKEN = re.compile(rb'\\.|"(?:[^"\\]|\\.)*"?|[();]|[^\\"();]+', re.DOTALL)
 _PAIR = re.compile(rb'(?<![\w.-])([\w.-]++)(?:/\d++)?\s*+=\s*+((?:"(?:[^"\\]|\\.)*"?|[^\s"])*)')
 _NO_RESULT = re.compile(rb";\s*+none\s*+$")
 _QUOTED = re.compile(rb'"(?:[^"\\]|\\.)*"?', re.DOTALL)
+_QUOTED_MAILBOX = re.compile(rb'"([\w.+-]++)"@')
 _WORD = re.compile(rb"[^\s<>,:]++")
+_BRACKETED = re.compile(rb"<([^\s<>]++)>\s*+\Z")
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,10 +45,19 @@ def trusted_results(headers: Headers, authserv_id: str | None) -> list[Result]:
 
 def authors(headers: Headers) -> set[str]:
     """The addresses in From. One in a quoted name or a comment is only there to be seen."""
-    fields = headers.get_all(b"from")[:_MOST_FIELDS]
-    text = b" ".join([clause for field in fields for clause in _clauses(field)])
-    words = _WORD.findall(_QUOTED.sub(b'"', text))
-    return {word.decode(errors="replace").lower() for word in words if b"@" in word}
+    found = set()
+    for field in headers.get_all(b"from")[:_MOST_FIELDS]:
+        text = _QUOTED.sub(_unquoted, b" ".join(_clauses(field)))
+        # A quote or a comment that is left open must not swallow the address.
+        words = _WORD.findall(text) if b"@" in text else _BRACKETED.findall(field)[-1:]
+        found |= {word.decode(errors="replace").lower() for word in words if b"@" in word}
+    return found
+
+
+def _unquoted(quoted: re.Match[bytes]) -> bytes:
+    """`"ann"@example.org` is ann@example.org."""
+    mailbox = _QUOTED_MAILBOX.match(quoted.string, quoted.start())
+    return mailbox[1] if mailbox else b'"'
 
 
 def proven_domains(results: list[Result]) -> set[str]:

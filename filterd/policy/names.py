@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable
-from contextlib import suppress
+from unicodedata import normalize
 
 _LONGEST_DOMAIN = 255
 _DOMAIN = re.compile(r"[a-z0-9_-]+(?:\.[a-z0-9_-]+)*")
+_FILE_ENDINGS = ".cf", ".conf", ".csv", ".list", ".toml", ".txt"
 _MAILBOX = re.compile(r"[^\s@*?<>,]+")
 
 
@@ -14,9 +15,13 @@ def plain(name: str) -> str:
     mailbox, at, domain = name.lower().rpartition("@")
     domain = domain.rstrip(".")[-_LONGEST_DOMAIN:]
     if not domain.isascii():
-        with suppress(UnicodeError):
-            domain = domain.encode("idna").decode()
+        domain = ".".join(map(_in_ascii, normalize("NFKC", domain).replace("。", ".").split(".")))
     return mailbox + at + domain
+
+
+def _in_ascii(label: str) -> str:
+    """Python's own codec is of 2003, and turns straße into another domain."""
+    return label if label.isascii() else f"xn--{label.encode('punycode').decode()}"
 
 
 def domains_of(name: str) -> list[str]:
@@ -31,6 +36,8 @@ def parse_name(entry: str) -> str:
     mailbox, at, domain = name.rpartition("@")
     if not _DOMAIN.fullmatch(domain) or (at and not _MAILBOX.fullmatch(mailbox)):
         raise ValueError(f"{entry!r} is no address (ann@example.org) or domain (example.org)")
+    if not at and domain.endswith(_FILE_ENDINGS):
+        raise ValueError(f"{entry!r} names a file. List the addresses and domains themselves")
     return name
 
 

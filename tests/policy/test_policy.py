@@ -82,6 +82,9 @@ def ruling(policy, author="a@example.net", results="none", to=(), score=7.0):
         ("a@mail.junk.example.", "none", "block"),
         ("a@example.net, b@junk.example", "none", "block"),
         ('"b@junk.example" <a@example.net>', "none", ""),
+        ("Sale :( <a@junk.example>", "none", "block"),
+        ('"Joe <a@junk.example>', "none", "block"),
+        ('<"bob"@bank.example>', "dkim=pass header.d=bank.example", "block"),
         ("bob@bank.example", "dkim=pass header.d=bank.example", "block"),
         ("ceo@junk.example", "dkim=pass header.d=junk.example", "allow"),
         ("ceo@junk.example", "none", "block"),
@@ -91,6 +94,12 @@ def test_lists(author, results, reason, policy_of):
     found = ruling(policy_of(LISTS), author, results)
     assert found.reason == reason
     assert found.verdict.score == {"allow": -100, "block": 100, "": 7}[reason]
+
+
+def test_a_domain_is_spelt_in_ascii_as_registries_spell_it(policy_of):
+    policy = policy_of('block = ["Straße.example"]')
+    domains = "xn--strae-oqa", "strasse"
+    assert [ruling(policy, f"a@{one}.example", "none").reason for one in domains] == ["block", ""]
 
 
 def test_another_verifiers_pass_does_not_count(policy_of):
@@ -148,6 +157,7 @@ def test_no_threshold_lets_the_shown_score_contradict_the_verdict(score, thresho
         ('[domains."example.org"]\nallow = ["example.net"]', "trusted_authserv_id"),
         ('block = ["spam*@example.net"]', "is no address"),
         ('block = ["*"]', "is no address"),
+        ('block = "blocked.txt"', "names a file"),
         ("block = true", "expected a list"),
         ('[domains."example.org"]\ntreshold = 7', "for example.org: .* treshold"),
         ('[domains."example.org"]\nthreshold = "high"', "for example.org: .*threshold"),
