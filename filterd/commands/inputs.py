@@ -8,6 +8,7 @@ from pathlib import Path
 
 from filterd.errors import FilterdError
 from filterd.files import exists
+from filterd.mailboxes.files import only_live
 from filterd.mailboxes.mbox import read_messages
 from filterd.mailboxes.paths import read_path
 from filterd.mailboxes.stored import Skipped, Stored
@@ -16,7 +17,7 @@ from filterd.text import printable
 STANDARD_INPUT = Path("-")
 
 
-def read_inputs(paths: Sequence[Path]) -> Iterator[Stored]:
+def read_inputs(paths: Sequence[Path], with_deleted: bool = True) -> Iterator[Stored]:
     """A path without mail is an error only if no other has any: Junk is often empty."""
     for path in paths:
         if path != STANDARD_INPUT and not exists(path):
@@ -26,7 +27,8 @@ def read_inputs(paths: Sequence[Path]) -> Iterator[Stored]:
     has_mail = False
     for path in paths or [STANDARD_INPUT]:
         is_piped = path == STANDARD_INPUT
-        for found in read_messages(sys.stdin.buffer, "-") if is_piped else read_path(path):
+        mail = read_messages(sys.stdin.buffer, "-") if is_piped else read_path(path)
+        for found in mail if with_deleted else map(only_live, mail):
             if isinstance(found, Skipped):
                 note(f"skipped {found.origin}: {found.reason}")
             else:

@@ -2,15 +2,17 @@
 
 import gc
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain
+from pathlib import Path
 
 from msgspec import Struct
 
 from filterd.batches import batches
-from filterd.commands.inputs import note, read_inputs
+from filterd.commands.inputs import STANDARD_INPUT, note, read_inputs
 from filterd.feedback.overlay import Entry, load_overlay
-from filterd.mailboxes.stored import Stored
+from filterd.mailboxes.paths import only_mail
+from filterd.mailboxes.stored import Skipped, Stored
 from filterd.message.reader import Message, read_all, text_as_message
 from filterd.model.file import load_model
 from filterd.model.scoring import STARTER_LEARNER, Model
@@ -52,9 +54,9 @@ def judge_inputs(arguments: Namespace) -> Iterator[list[Judged]]:
     settings = load_settings(vars(arguments))
     model = load_model(settings.model or State(settings.state).model_in_force())
     overlay = load_overlay(State(settings.state).overlay_with(settings.model))
-    rules = Policy(settings).actions(arguments.recipient).rules
+    rules = Policy(settings).actions([name.strip("<> ") for name in arguments.recipient]).rules
     texts = [] if arguments.text is None else [Stored("--text", text_as_message(arguments.text))]
-    files = read_inputs(arguments.paths) if arguments.paths or not texts else []
+    files = _noting_non_mail(arguments.paths) if arguments.paths or not texts else []
     for batch in batches(chain(texts, files), lambda stored: len(stored.raw)):
         messages = read_all([stored.raw for stored in batch])
         judged = []
@@ -65,3 +67,12 @@ def judge_inputs(arguments: Namespace) -> Iterator[list[Judged]]:
         yield judged
     if model.learner == STARTER_LEARNER and not arguments.json:
         note("scored with the starter model. Train your own with filterd-train fit.")
+
+
+def _noting_non_mail(paths: Sequence[Path]) -> Iterator[Stored]:
+    """A folder gives only mail, but what is named is scored whatever it holds."""
+    named = set(map(str, paths or [STANDARD_INPUT]))
+    for stored in read_inputs(paths):
+        if stored.origin in named and isinstance(found := only_mail(stored), Skipped):
+            note(f"{found.origin} is {found.reason}, so it is scored as plain text.")
+        yield stored

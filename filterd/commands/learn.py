@@ -5,6 +5,7 @@ import os
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from io import BytesIO
 from itertools import chain
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from filterd.feedback.labels import OPERATOR
 from filterd.feedback.report import Report
 from filterd.feedback.spool import count_waiting, drain, spool_beside, spool_report
 from filterd.feedback.stamp import written_stamps
+from filterd.mailboxes.mbox import read_messages
 from filterd.mailboxes.paths import only_mail
 from filterd.mailboxes.stored import Skipped, Stored
 from filterd.server.owner import store_owner
@@ -37,10 +39,10 @@ def run(arguments: Namespace) -> None:
         _drain(server, settings)
         return
     reporter = named_reporter(arguments) or OPERATOR
-    messages = _whole(read_inputs(arguments.paths))
+    messages = _whole(read_inputs(arguments.paths, with_deleted=arguments.actual == "forget"))
     reports = (
         (message.origin, Report(message.raw, arguments.actual, reporter))
-        for message in (_unwrapped(messages) if arguments.unwrap else messages)
+        for message in (_whole(_unwrapped(messages)) if arguments.unwrap else messages)
     )
     outcomes = _send(reports, server, settings) if server else _record(reports, settings.state)
     lines = []
@@ -77,7 +79,7 @@ def _unwrapped(messages: Iterable[Stored]) -> Iterator[Stored]:
         has_any |= bool(inner)
         bare += [] if inner else [outer.origin]
         for number, raw in enumerate(inner, 1):
-            yield Stored(f"{outer.origin}, attached message {number}", raw)
+            yield from read_messages(BytesIO(raw), f"{outer.origin}, attached message {number}")
     if not has_any:
         raise FilterdError(
             "no message is attached, other than to a bounce."

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from filterd.mailboxes.folders import Entry, Flags, flags_named
+from filterd.mailboxes.maildir import is_trashed
 from filterd.mailboxes.mbox import starts_as_mbox
 from filterd.mailboxes.paths import PLACEHOLDER, read_mail_file
 from filterd.mailboxes.roles import Role, role_of_name
@@ -52,6 +53,17 @@ def entry_for(stored: Stored, in_mbox: bool = False) -> Entry:
     return Entry(stored.origin, flags, time_in_header(headers) or stored.received, lambda: stored)
 
 
+def only_live(found: Stored | Skipped) -> Stored | Skipped:
+    """Mail that was moved or deleted stays in its old folder until that is compacted."""
+    if isinstance(found, Stored) and (
+        _is_deleted(read_header(found.raw[:MAX_HEADER_BYTES])[0])
+        if found.among_others
+        else is_trashed(found.origin)
+    ):
+        return Skipped(found.origin, "marked as deleted")
+    return found
+
+
 def is_whole_gmail_export(node: Node) -> bool:
     """Its name says that it includes spam. An export of one unclear label has that on all mail."""
     first = next(read_mail_file(node))
@@ -61,15 +73,27 @@ def is_whole_gmail_export(node: Node) -> bool:
 
 def _flags(headers: Headers) -> Flags:
     names = f"{headers.text(b'x-keywords')} {headers.text(b'x-mozilla-keys')}".split()
-    mozilla = _MOZILLA_STATUS.match(headers.get(b"x-mozilla-status"))
-    bits = int(mozilla[0], 16) if mozilla else 0
-    if b"R" in headers.get(b"status") or bits & _MOZILLA_READ:
+    if b"R" in headers.get(b"status") or _mozilla_bits(headers) & _MOZILLA_READ:
         names.append("\\Seen")
-    if b"D" in headers.get(b"x-status") or bits & _MOZILLA_EXPUNGED:
+    if _is_deleted(headers):
         names.append("\\Deleted")
-    for label in _gmail_labels(headers):
-        names.append(_GMAIL_STATES.get(label) or _GMAIL_FOLDERS.get(role_of_name(label), ""))
+    labels = _gmail_labels(headers)
+    roles = list(map(role_of_name, labels))
+    if Role.GOOD in roles and "spam" not in labels:
+        # Spam leaves the inbox, so a label such as Bulk is then the user's own.
+        roles = [None if role is Role.JUNK else role for role in roles]
+    for label, role in zip(labels, roles, strict=True):
+        names.append(_GMAIL_STATES.get(label) or _GMAIL_FOLDERS.get(role, ""))
     return flags_named(names)
+
+
+def _is_deleted(headers: Headers) -> bool:
+    return b"D" in headers.get(b"x-status") or bool(_mozilla_bits(headers) & _MOZILLA_EXPUNGED)
+
+
+def _mozilla_bits(headers: Headers) -> int:
+    status = _MOZILLA_STATUS.match(headers.get(b"x-mozilla-status"))
+    return int(status[0], 16) if status else 0
 
 
 def _gmail_labels(headers: Headers) -> list[str]:

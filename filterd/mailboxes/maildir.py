@@ -31,8 +31,16 @@ def list_maildir(maildir: Node) -> Iterator[Entry | Skipped]:
 
 def is_unread(origin: str) -> bool:
     """Whether this is the path of a Maildir's message that nobody has opened."""
-    place, name = ["", *origin.split("/")][-2:]
-    return place in ("cur", "new") and "S" not in _split_name(name)[1]
+    return (letters := _letters(origin)) is not None and "S" not in letters
+
+
+def is_trashed(origin: str) -> bool:
+    return "T" in (_letters(origin) or "")
+
+
+def _letters(origin: str) -> str | None:
+    place, name = ["", *origin.rsplit("/", 2)][-2:]
+    return _split_name(name)[1] if place in ("cur", "new") else None
 
 
 def _split_name(name: str) -> tuple[str, str]:

@@ -27,13 +27,15 @@ _CONTENT_LENGTH = re.compile(rb"\ncontent-length: *(\d{1,8})\s", re.IGNORECASE)
 _LONGEST_HEADER = 64 * 1024
 # Apple Mail's .emlx: the length, the message, then a property list.
 _APPLE_LENGTH = re.compile(rb"(\d{1,10}) *\n")
+# What Windows makes of CRLF in a file that is written as text.
+_DOUBLED_LINE_END = re.compile(rb"(?:[^\r\n]{1,1000}+\r\r\n){2}")
 
 
 class _Window:
     """The part of a file that has been read and not yet handed on."""
 
     def __init__(self, file: IO[bytes]) -> None:
-        self._blocks = read_blocks(file)
+        self._blocks = _as_utf8(read_blocks(file))
         self.data = bytearray()
 
     def fill(self, size: int) -> bool:
@@ -51,14 +53,26 @@ class _Window:
         return taken
 
 
+def _as_utf8(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    """Windows programs save text with a byte-order mark, and some as UTF-16."""
+    first = next(blocks, b"")
+    blocks = chain([first.removeprefix(codecs.BOM_UTF8)], blocks)
+    if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        blocks = map(str.encode, codecs.iterdecode(blocks, "utf-16", "replace"))
+    yield from blocks
+
+
 def read_messages(file: IO[bytes], origin: str) -> Iterator[Stored]:
     window = _Window(file)
     window.fill(_LONGEST_HEADER)
-    window.data = window.data.removeprefix(codecs.BOM_UTF8)
+    if window.data.startswith(b">From "):  # It was saved out of an mbox.
+        del window.data[0]
     if not starts_as_mbox(bytes(window.data[:_LONGEST_HEADER])):
         raw = window.take(MAX_STORED_BYTES)
-        if origin.endswith(".emlx") and (length := _APPLE_LENGTH.match(raw)):
+        if origin.lower().endswith(".emlx") and (length := _APPLE_LENGTH.match(raw)):
             raw = raw[length.end() :][: int(length[1])]
+        elif _DOUBLED_LINE_END.match(raw):
+            raw = raw.replace(b"\r\r\n", b"\r\n")
         yield Stored(origin, raw, time_in_maildir_name(origin.rpartition("/")[2]))
         return
     window.data = window.data.lstrip()
@@ -68,7 +82,7 @@ def read_messages(file: IO[bytes], origin: str) -> Iterator[Stored]:
         yield Stored(origin, *first)
         return
     for number, message in enumerate(chain([first, second], messages), 1):
-        yield Stored(f"{origin}:{number}", *message)
+        yield Stored(f"{origin}:{number}", *message, among_others=True)
 
 
 def starts_as_mbox(head: bytes) -> bool:

@@ -17,6 +17,22 @@ def test_files_and_standard_input_score_as_the_api_does(tmp_path, sample_model):
     assert check(stdin=SPAM) == [{"path": "-", "score": 1000, "probability": 1, "spam": True}]
 
 
+def test_what_is_not_mail_is_scored_with_a_note(tmp_path):
+    (tmp_path / "pasted").write_bytes(b"Microsoft Mail Internet Headers Version 2.0\r\n" + HAM)
+    done = attempt("filterd", "check", "--json", tmp_path / "pasted", "-", stdin=HAM)
+    assert len(done.stdout.splitlines()) == 2
+    [line] = done.stderr.splitlines()
+    assert "pasted is not mail" in line
+
+
+def test_a_recipient_may_stand_in_angle_brackets():
+    policy = "--config", "/dev/stdin", "--text", "Hello", "--recipient"
+    table = b'[domains."example.org"]\nthreshold = 25'
+    names = "<a@example.org>", "a@example.org", "a@example.net"
+    bracketed, bare, other = (check(*policy, name, stdin=table) for name in names)
+    assert bracketed == bare != other
+
+
 def test_the_model_is_the_named_one_else_the_active_one_else_the_starter(tmp_path, sample_model):
     text = "--text", "You have won a cash prize, claim it now", "--state", tmp_path
     assert "starter" in attempt("filterd", "check", *text).stderr

@@ -10,6 +10,7 @@ import pytest
 from filterd.feedback.unwrapping import unwrap
 from tests.support import needs
 from tests.support.mail import HAM, message
+from tests.support.mailboxes import write
 from tests.support.programs import SAMPLE_MAIL, SCRIPTS, attempt, refusal, run
 from tests.support.training import train
 
@@ -152,10 +153,44 @@ def test_an_attached_message_is_learnt_with_unwrap_and_only_then(daemon, sink):
         ("text/plain; x-spam-type=original", HAM),
         ("message/rfc822\r\nContent-Transfer-Encoding: base64", base64.encodebytes(HAM)),
         ('application/octet-stream; name="Spam.EML"', HAM),
+        ('application/octet-stream; name="=?utf-8?B?0KHRh9GR0YIuZW1s?="', HAM),
     ],
 )
 def test_each_kind_of_wrapper_gives_the_exact_bytes(kind, payload):
     assert unwrap(wrapped(payload, kind)) == [HAM]
+
+
+@pytest.mark.parametrize(
+    "field",
+    [
+        b"Return-Path: <>",
+        b"Return-Path: <MAILER-DAEMON@example.net>",
+        b"From: Mail Delivery Subsystem <mx@example.net>",
+        b"Auto-Submitted: auto-replied",
+        b"X-Failed-Recipients: bo@example.net",
+        b"Content-Type: multipart/report; report-type=disposition-notification; boundary=b",
+    ],
+)
+def test_a_bounce_is_known_without_a_delivery_status(field):
+    assert unwrap(field + b"\r\n" + wrapped(HAM)) == []
+    junked = wrapped(HAM, "message/rfc822; x-spam-type=original")
+    assert unwrap(field + b"\r\n" + junked) == [HAM]
+
+
+def test_an_attached_file_is_read_as_a_named_one_is(tmp_path):
+    kind = "application/octet-stream; name=a.eml"
+    learn(tmp_path, "spam", wrapped(b"\xef\xbb\xbf" + HAM, kind), "--unwrap")
+    learn(tmp_path, "ham", HAM)
+    assert len(run("filterd", "labels", "--state", tmp_path).splitlines()) == 1
+    command = "filterd", "learn", "--spam", "--unwrap", "--state", tmp_path
+    assert "is not mail" in refusal(*command, stdin=wrapped(b"\1\2\3", kind))
+
+
+def test_mail_that_is_marked_as_deleted_is_not_learnt(tmp_path):
+    write(tmp_path, {"box/cur/1:2,S": HAM, "box/cur/2:2,ST": message("moved to Junk")})
+    done = attempt("filterd", "learn", "--ham", "--state", tmp_path / "state", tmp_path / "box")
+    assert done.stdout.count("recorded") == 1
+    assert "2:2,ST: marked as deleted" in done.stderr
 
 
 def test_only_one_level_is_unwrapped():

@@ -121,6 +121,24 @@ def test_a_huge_message_is_cut_and_hides_none_after_it(tmp_path, monkeypatch):
     assert len(huge) < 500_000
 
 
-def test_apple_mails_wrapping_is_taken_off(tmp_path):
-    write(tmp_path, {"7.emlx": b"%-10d\n" % len(HAM) + HAM + b"<?xml?><plist/>"})
+@pytest.mark.parametrize("name", ["7.emlx", "7.EMLX"])
+def test_apple_mails_wrapping_is_taken_off(tmp_path, name):
+    write(tmp_path, {name: b"%-10d\n" % len(HAM) + HAM + b"<?xml?><plist/>"})
     assert mail_in(tmp_path) == [HAM]
+
+
+LONG = HAM + "Grüße 😀\r\n".encode() * 20_000
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        LONG.decode().encode("utf-16"),
+        ("\ufeff" + LONG.decode()).encode("utf-16-be"),
+        LONG.replace(b"\n", b"\r\n"),
+        b">" + SEPARATOR + LONG,
+    ],
+    ids=range(4),
+)
+def test_a_message_is_the_same_however_it_was_saved(tmp_path, saved):
+    assert mail_in(write(tmp_path, {"saved.eml": saved})) == [LONG]

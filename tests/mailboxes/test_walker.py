@@ -198,8 +198,8 @@ def test_gmails_export_of_all_mail_is_read_by_its_labels(tmp_path):
         return b"".join(SEPARATOR + top + HAM for top in tops)
 
     whole = "All mail Including Spam and Trash.mbox"
-    write(tmp_path, {whole: export("Inbox", "Spam", "Papierkorb", "Gesendet")})
-    assert [label for label, _seen in labels(tmp_path)] == ["ham", "spam", None, None]
+    write(tmp_path, {whole: export("Inbox", "Spam", "Papierkorb", "Gesendet", "Inbox,Bulk")})
+    assert [label for label, _seen in labels(tmp_path)] == ["ham", "spam", None, None, "ham"]
     write(tmp_path, {"Maybe spam.mbox": export("Maybe spam")})
     assert roles(tmp_path)["", "Maybe spam"] == "unclear"
 

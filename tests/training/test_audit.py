@@ -20,6 +20,7 @@ YES, NO = b"X-Spam-Status: Yes, score=9\r\n", b"X-Spam-Status: No, tests=BAYES_0
     [
         ("SpamAssassin", "X-Spam-Status: Yes, score=7.1", "X-Spam-Status: No,\n\ttests=BAYES_00"),
         ("SpamAssassin", "X-Spam-Flag: YES", "X-Other: 1"),
+        ("SpamAssassin", "X-Spam-Flag: YES\nX-Spam-Status: No", "X-Other: 1"),
         ("rspamd", "X-Spam: Yes", "X-Other: 1"),
         ("rspamd", "X-Spamd-Result: default: False [7 / 15]\nX-Spam: Yes", "X-Spamd-Bar: --"),
         ("rspamd", "X-Spamd-Result: default: True [17 / 15]", "X-Spamd-Result: default: False"),

@@ -13,7 +13,8 @@ from filterd_training.sources.offers import Offer, Shelf
 from filterd_training.sources.sampling import Census
 from tests.support.docs import doc_block, replaced, run_shell
 from tests.support.dovecot import PASSWORD, running_dovecot
-from tests.support.mailboxes import invented, samples, write_maildir
+from tests.support.mail import HAM
+from tests.support.mailboxes import invented, samples, write, write_maildir
 from tests.support.programs import SAMPLES
 from tests.support.training import train, training_refusal
 
@@ -141,3 +142,30 @@ def test_a_sample_is_bounded_recent_fair_and_steady():
     assert kinds["reported"] >= 19
     assert len(drawn(ham[::-1] + offers("more", 100, False) + spam) - sample) < 25
     assert len(drawn(ham + spam[-10:])) == 1000
+
+
+def test_mail_that_was_moved_to_junk_is_not_learnt_from_its_old_folder(tmp_path):
+    separator, moved = b"From - Mon Mar  2 09:00:00 2026\n", b"X-Mozilla-Status: 0009\n"
+    stale = [moved + raw for raw in samples("spam")[:10]]
+    inbox = b"".join(separator + raw + b"\n" for raw in [*samples("ham"), *stale])
+    write(tmp_path, {"Inbox": inbox, "old/cur/1:2,ST": samples("spam")[10], "old/cur/2:2,S": HAM})
+    named = "--ham", tmp_path / "Inbox", "--ham", tmp_path / "old", "--spam", SAMPLES / "spam.mbox"
+    _model, output = fitted(tmp_path, *named)
+    assert re.search(r"11 .*marked as deleted", output)
+    assert load_model(tmp_path / "model").description.data["spam"] == len(samples("spam"))
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "fit --ham {0}/Inbox --spam {0}/Junk --out {0}/Junk",
+        "fit --data {0}/texts.csv --out {0}/texts.csv",
+        "audit --mailbox {0} --out {0}/Inbox",
+        "export --data {0}/texts.csv --format joblib --out {0}/Inbox",
+    ],
+)
+def test_no_output_takes_the_place_of_mail(tmp_path, command):
+    files = {"Inbox": (SAMPLES / "ham.mbox").read_bytes(), "Junk": HAM, "texts.csv": b"ham,Hi\n"}
+    write(tmp_path, files)
+    assert "would be overwritten" in training_refusal(*command.format(tmp_path).split())
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == files

@@ -10,6 +10,7 @@ import numpy as np
 
 from filterd.errors import FilterdError
 from filterd.feedback.labels import LABELS
+from filterd.mailboxes.files import only_live
 from filterd.mailboxes.paths import only_mail, read_path
 from filterd.mailboxes.stored import Skipped, Stored
 from filterd.mailboxes.tables import AS_FOUND, Layout, read_table
@@ -186,7 +187,7 @@ def _labelled_folders(folder: Path) -> list[tuple[Path, bool]]:
 def _read_folder(path: Path, spam: bool, exclude: set[Path]) -> Iterator[Found]:
     is_folder = path.is_dir()
     for found in read_path(path, exclude):
-        checked = found if is_folder else only_mail(found)
+        checked = only_live(found if is_folder else only_mail(found))
         yield checked if isinstance(checked, Skipped) else (spam, checked)
 
 

@@ -63,11 +63,12 @@ def _says_yes(headers: Headers, name: bytes) -> bool:
 
 
 def _spamassassin(headers: Headers) -> Said | None:
-    if b"x-spam-status" in headers:
-        return Said(_says_yes(headers, b"x-spam-status"))
-    if b"x-spam-flag" in headers:
-        return Said(_says_yes(headers, b"x-spam-flag"), bare=True)
-    return None
+    """A status of No beside a flag is the sender's own filter's."""
+    is_flagged = _says_yes(headers, b"x-spam-flag")
+    status = _says_yes(headers, b"x-spam-status") if b"x-spam-status" in headers else None
+    if status or (status is False and not is_flagged):
+        return Said(status)
+    return Said(is_flagged, bare=True) if b"x-spam-flag" in headers else None
 
 
 def _rspamd(headers: Headers) -> Said | None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from filterd.feedback.store import LabelStore
+from filterd.mailboxes.files import only_live
 from filterd.mailboxes.folders import Flags, Folder
 from filterd.mailboxes.maildir import is_unread
 from filterd.mailboxes.paths import cannot_read, files_below, read_mail_file
@@ -49,7 +50,7 @@ def _file_offers(node: Node, spam: bool, cache: Cache) -> Iterator[Offer | Skipp
         read, unread = partial(_first_in, node), is_unread(node.origin)
         yield Offer(node.origin, spam, gist.received, read, unread=unread, file=node, file_key=key)
         return
-    for found in read_mail_file(node):
+    for found in map(only_live, read_mail_file(node)):
         if isinstance(found, Skipped):
             yield found
         elif key and found.origin == node.origin:
