@@ -3,10 +3,11 @@
 import imaplib
 import re
 import ssl
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 from imap_tools import FolderInfo, ImapToolsError, MailBox, MailBoxStartTls
@@ -16,8 +17,9 @@ from filterd.errors import FilterdError
 from filterd.mailboxes.accounts import Account, Credentials
 from filterd.mailboxes.folders import Entry, Folder, flags_named
 from filterd.mailboxes.paths import only_mail
+from filterd.mailboxes.read_ahead import ReadAhead
 from filterd.mailboxes.roles import Role, role_of_name, role_of_path
-from filterd.mailboxes.stored import MAX_STORED_BYTES, Skipped, Stored
+from filterd.mailboxes.stored import Skipped, Stored
 from filterd.mailboxes.times import time_in_internal_date
 from filterd.trust import client_context
 
@@ -89,6 +91,7 @@ class _Session:
                 yield Skipped(origin, "unreadable (the server refused to open it)")
                 return
             uids = sorted(map(int, self.box.uids(charset=None)))
+        ahead = ReadAhead(uids, partial(self._contents, name))
         for start in range(0, len(uids), _LISTED_AT_ONCE):
             some = uids[start : start + _LISTED_AT_ONCE]
             for line in self._fetch(name, f"{some[0]}:{some[-1]}", "(FLAGS INTERNALDATE)"):
@@ -96,14 +99,17 @@ class _Session:
                 if line and (uid := _UID.search(line)) and (date := _INTERNAL_DATE.search(line)):
                     key, received = uid[1].decode(), time_in_internal_date(date[1])
                     flags = flags_named(flag.decode("latin-1") for flag in imaplib.ParseFlags(line))
-                    read = partial(self._read, name, key, f"{origin}/;UID={key}", received)
+                    read = partial(_read, ahead, int(key), f"{origin}/;UID={key}", received)
                     yield Entry(key, flags, received, read)
 
-    def _read(self, name: str, uid: str, origin: str, received: int | None) -> Stored | Skipped:
-        for item in self._fetch(name, uid, f"(BODY.PEEK[]<0.{MAX_STORED_BYTES}>)"):
-            if isinstance(item, tuple):
-                return only_mail(Stored(origin, item[1], received))
-        return Skipped(origin, "removed meanwhile")
+    def _contents(self, name: str, uids: Sequence[int], most_bytes: int) -> dict[int, bytes]:
+        items = self._fetch(name, ",".join(map(str, uids)), f"(BODY.PEEK[]<0.{most_bytes}>)")
+        # Some servers give the UID after the content.
+        return {
+            int(uid[1]): item[1]
+            for item, after in pairwise(items)
+            if isinstance(item, tuple) and (uid := _UID.search(item[0]) or _UID.search(after))
+        }
 
     def _fetch(self, name: str, uids: str, parts: str) -> list[Any]:
         with _explained(self.account):
@@ -118,6 +124,12 @@ class _Session:
             self.examined = None
             self.box.folder.set(name, readonly=True)
             self.examined = name
+
+
+def _read(ahead: ReadAhead, uid: int, origin: str, received: int | None) -> Stored | Skipped:
+    if (raw := ahead.read(uid)) is None:
+        return Skipped(origin, "removed meanwhile")
+    return only_mail(Stored(origin, raw, received))
 
 
 @contextmanager

@@ -7,6 +7,7 @@ import pytest
 from filterd.errors import FilterdError
 from filterd.mailboxes.accounts import Credentials
 from filterd.mailboxes.folders import Flags
+from filterd.mailboxes.read_ahead import BYTES_AHEAD
 from filterd.mailboxes.walker import open_mailbox
 from tests.support.dovecot import PASSWORD, running_dovecot
 from tests.support.mail import message
@@ -71,6 +72,16 @@ def test_an_account_is_read_and_left_as_it_was(server, credentials, scheme):
         "sent": (None, Flags.SEEN, NOON),
     }
     assert files() == before
+
+
+def test_messages_of_any_size_come_whole(server, credentials):
+    mail = [message("word\n" * lines) for lines in (1, 2, BYTES_AHEAD // 3, 3, 4, 5)]
+    with server.imap("bo@example.org") as client:
+        for raw in mail:
+            client.append("INBOX", None, None, raw)
+    url = f"imaps://bo@example.org@localhost:{server.imaps_port}/INBOX"
+    with open_mailbox(url, credentials) as box:
+        assert [entry.read().raw for entry in box.folders[0].entries()] == mail
 
 
 def test_a_url_may_name_one_folder(server, credentials):
