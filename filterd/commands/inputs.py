@@ -24,10 +24,11 @@ def read_inputs(paths: Sequence[Path], with_deleted: bool = True) -> Iterator[St
             raise FilterdError(f"{path} does not exist. Pass a message, folder, Maildir or mbox.")
     if not paths and sys.stdin.isatty():
         raise FilterdError("no message was given. Name a file or folder, or pipe a message in.")
-    has_mail = False
+    # Junk often lies inside another folder that is named.
+    has_mail, folders = False, {path.resolve() for path in paths if path.is_dir()}
     for path in paths or [STANDARD_INPUT]:
         is_piped = path == STANDARD_INPUT
-        mail = read_messages(sys.stdin.buffer, "-") if is_piped else read_path(path)
+        mail = read_messages(sys.stdin.buffer, "-") if is_piped else read_path(path, folders)
         for found in mail if with_deleted else map(only_live, mail):
             if isinstance(found, Skipped):
                 note(f"skipped {found.origin}: {found.reason}")

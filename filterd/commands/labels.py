@@ -20,9 +20,8 @@ Listing = Iterable[tuple[Labelled, list[Vote]]]
 
 def run(arguments: Namespace) -> None:
     with open_store(owned_state(load_settings(vars(arguments))).labels) as store:
-        listing: Listing = ((kept, store.votes(kept.key)) for kept in store.labelled())
-        if (name := named_reporter(arguments)) is not None:
-            listing = (row for row in listing if any(vote.reporter == name for vote in row[1]))
+        wanted = store.labelled(named_reporter(arguments))
+        listing = ((kept, store.votes(kept.key)) for kept in wanted)
         if arguments.export:
             print(
                 printable(f"exported {_export(listing, arguments.export):,} to {arguments.export}")

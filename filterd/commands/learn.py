@@ -16,7 +16,7 @@ from filterd.errors import FilterdError
 from filterd.feedback.client import LearnServer, UnreachedError
 from filterd.feedback.labels import OPERATOR
 from filterd.feedback.report import Report
-from filterd.feedback.spool import count_waiting, drain, spool_beside, spool_report
+from filterd.feedback.spool import Spooler, count_waiting, drain, spool_beside
 from filterd.feedback.stamp import written_stamps
 from filterd.mailboxes.mbox import read_messages
 from filterd.mailboxes.paths import only_mail
@@ -119,6 +119,7 @@ def _send(
 ) -> Outcomes:
     os.umask(0o027)  # The daemon reads the spool as a member of its group.
     spool, fault = _spool(server, settings), None
+    spooler = Spooler(spool)
     for origin, report in reports:
         try:
             if not fault:
@@ -126,7 +127,7 @@ def _send(
                 continue
         except UnreachedError as error:
             fault = error
-        spool_report(spool, report)
+        spooler.add(report)
         yield origin, "spooled" if report.actual == "forget" else f"spooled as {report.actual}"
     is_ours_to_send = spool != _shared_spool(server)
     if fault:

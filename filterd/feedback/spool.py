@@ -41,22 +41,43 @@ def make_shared_spool(spool: Path, group_id: int | None) -> None:
         spool.chmod(_SHARED_MODE)
 
 
+class Spooler:
+    """For a run of reports. It lists the spool at first, and again only when that seems full."""
+
+    def __init__(self, spool: Path) -> None:
+        self._spool, self._reports_left, self._bytes_left = spool, 0, 0
+
+    def add(self, report: Report) -> None:
+        """When this returns, the report is on the disk."""
+        spool, data = self._spool, encode_report(replace(report, at=report.at or time.time()))
+        if not self._has_room(len(data)):
+            self._measure()
+        if not self._has_room(len(data)):
+            raise FilterdError(
+                f"the spool {spool} is full, so this report and any after it were not kept."
+                " Start the daemon that owns the label store."
+            )
+        write_atomically(spool / f"{time.time_ns()}-{secrets.token_hex(4)}", data, mode=0o640)
+        self._reports_left -= 1
+        self._bytes_left -= len(data)
+        folder = os.open(spool, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+    def _has_room(self, size: int) -> bool:
+        return self._reports_left > 0 and self._bytes_left >= size
+
+    def _measure(self) -> None:
+        self._spool.mkdir(mode=0o700, parents=True, exist_ok=True)
+        sizes = [found.st_size for _path, found in _list(self._spool) if _is_own(found)]
+        self._reports_left = MAX_SPOOLED_REPORTS - len(sizes)
+        self._bytes_left = MAX_SPOOLED_BYTES - sum(sizes)
+
+
 def spool_report(spool: Path, report: Report) -> None:
-    """When this returns, the report is on the disk."""
-    data = encode_report(replace(report, at=report.at or time.time()))
-    spool.mkdir(mode=0o700, parents=True, exist_ok=True)
-    sizes = [found.st_size for _path, found in _list(spool) if _is_own(found)]
-    if len(sizes) >= MAX_SPOOLED_REPORTS or sum(sizes) + len(data) > MAX_SPOOLED_BYTES:
-        raise FilterdError(
-            f"the spool {spool} is full, and the report was not kept."
-            " Start the daemon that owns the label store."
-        )
-    write_atomically(spool / f"{time.time_ns()}-{secrets.token_hex(4)}", data, mode=0o640)
-    folder = os.open(spool, os.O_RDONLY)
-    try:
-        os.fsync(folder)
-    finally:
-        os.close(folder)
+    Spooler(spool).add(report)
 
 
 def drain(

@@ -15,7 +15,7 @@ from filterd.feedback.tally import Cell, Totals, count_message, read_totals
 __all__ = ["Cell", "LabelStore", "Labelled", "open_store"]
 
 EXPIRED_BEFORE = "expired before"
-_LARGE_BYTES = 1024 * 1024
+_LARGE_BYTES, _BYTES_A_SPACE = 32 * 1024, 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,11 +95,13 @@ class LabelStore:
         row = self.database.execute("SELECT zlib FROM contents WHERE message = ?", [key]).fetchone()
         return zlib.decompress(row[0]) if row else None
 
-    def labelled(self) -> Iterator[Labelled]:
-        """The kept messages in the order of `Labelled.time`. It holds no lock between them."""
+    def labelled(self, reporter: str | None = None) -> Iterator[Labelled]:
+        """All the kept messages, or a reporter's, by `Labelled.time`. No lock is held meanwhile."""
         rows = self.database.execute(
             "SELECT key, model, predicted, delivered_at, CAST(labelled_at AS INT) FROM messages"
-            " ORDER BY IFNULL(delivered_at, labelled_at), key"
+            " WHERE :name IS NULL OR key IN (SELECT message FROM votes WHERE reporter = :name)"
+            " ORDER BY IFNULL(delivered_at, labelled_at), key",
+            {"name": reporter},
         ).fetchall()
         for key, *delivery in rows:
             # It may have been forgotten meanwhile.
@@ -134,9 +136,10 @@ class LabelStore:
 
 
 def _compressed(raw: bytes) -> bytes:
-    """A large message is mostly attachments in base64, where a search for repeats is wasted."""
-    strategy = zlib.Z_RLE if len(raw) > _LARGE_BYTES else zlib.Z_DEFAULT_STRATEGY
-    compressor = zlib.compressobj(strategy=strategy)
+    """Mail with few spaces is mostly base64, where a search for repeats is wasted."""
+    is_encoded = len(raw) > max(_LARGE_BYTES, raw.count(b" ") * _BYTES_A_SPACE)
+    strategy = zlib.Z_RLE if is_encoded else zlib.Z_DEFAULT_STRATEGY
+    compressor = zlib.compressobj(zlib.Z_BEST_SPEED, strategy=strategy)
     return compressor.compress(raw) + compressor.flush()
 
 

@@ -4,6 +4,7 @@ import sys
 
 from filterd import load_model
 from tests.support.mail import HAM, SPAM
+from tests.support.mailboxes import write
 from tests.support.programs import SAMPLE_MAIL, attempt, check, refusal, run
 
 
@@ -23,6 +24,12 @@ def test_what_is_not_mail_is_scored_with_a_note(tmp_path):
     assert len(done.stdout.splitlines()) == 2
     [line] = done.stderr.splitlines()
     assert "pasted is not mail" in line
+
+
+def test_a_named_folder_inside_another_is_scored_once_and_not_called_skipped(tmp_path):
+    write(tmp_path, {"cur/1": HAM, ".Junk/cur/2": SPAM})
+    done = attempt("filterd", "check", "--json", tmp_path, tmp_path / ".Junk")
+    assert (len(done.stdout.splitlines()), done.stderr) == (2, "")
 
 
 def test_a_recipient_may_stand_in_angle_brackets():

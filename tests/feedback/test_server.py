@@ -131,6 +131,17 @@ def test_a_member_of_the_group_is_not_the_operator_by_socket_or_spool(tmp_path, 
     assert daemon.log.count('report from "nobody"') == 2
 
 
+def test_a_run_of_reports_stops_at_a_full_spool_until_that_is_drained(tmp_path, monkeypatch):
+    monkeypatch.setattr(spooling, "MAX_SPOOLED_REPORTS", 3)
+    spooler, report = spooling.Spooler(tmp_path), Report(HAM, "spam", "ann")
+    for _ in range(2):
+        for _ in range(3):
+            spooler.add(report)
+        with pytest.raises(FilterdError, match="is full"):
+            spooler.add(report)
+        assert drain(tmp_path, print, print, 60) == 3
+
+
 def test_users_of_a_shared_spool_cannot_harm_each_other(monkeypatch):
     needs.root("to act as other users")
     monkeypatch.setattr(spooling, "MAX_SPOOLED_REPORTS", 1)
