@@ -3,9 +3,8 @@
 import imaplib
 import re
 import ssl
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -24,6 +23,7 @@ from filterd.mailboxes.times import time_in_internal_date
 from filterd.trust import client_context
 
 TIMEOUT_SECONDS = 60
+MAX_FAULTS = 30
 _LISTED_AT_ONCE = 5000
 # RFC 6154. The last three show other folders' mail again.
 _SPECIAL_USE = {
@@ -40,27 +40,38 @@ _INTERNAL_DATE = re.compile(rb'INTERNALDATE "([^"]*)"')
 
 @contextmanager
 def open_account(account: Account, credentials: Credentials) -> Iterator[list[Folder]]:
-    password = credentials.password(account)
-    context = client_context(credentials.ca_file)
-    connect: Any = MailBox if account.implicit_tls else MailBoxStartTls
+    password, context = credentials.password(account), client_context(credentials.ca_file)
     with _explained(account):
-        box = connect(account.host, account.port, timeout=TIMEOUT_SECONDS, ssl_context=context)
+        session = _Session(account, partial(_log_in, account, password, context))
     try:
         with _explained(account):
-            login = box.login if (account.user + password).isascii() else box.login_utf8
-            login(account.user, password, initial_folder=None)
-            folders = _Session(account, box).folders()
+            folders = session.folders()
         yield folders
     finally:
-        with suppress(OSError, imaplib.IMAP4.error, ImapToolsError):
-            box.logout()
+        _log_out(session.box)
 
 
-@dataclass
+def _log_in(account: Account, password: str, context: ssl.SSLContext) -> Any:
+    connect: Any = MailBox if account.implicit_tls else MailBoxStartTls
+    box = connect(account.host, account.port, timeout=TIMEOUT_SECONDS, ssl_context=context)
+    with ExitStack() as on_failure:
+        on_failure.callback(_log_out, box)
+        login = box.login if (account.user + password).isascii() else box.login_utf8
+        login(account.user, password, initial_folder=None)
+        on_failure.pop_all()
+    return box
+
+
+def _log_out(box: Any) -> None:
+    with suppress(OSError, imaplib.IMAP4.error, ImapToolsError):
+        box.logout()
+
+
 class _Session:
-    account: Account
-    box: Any
-    examined: str | None = None
+    def __init__(self, account: Account, log_in: Callable[[], Any]) -> None:
+        self.account, self.box, self._log_in = account, log_in(), log_in
+        self._examined: str | None = None
+        self._ahead, self._faults = ReadAhead(self._contents), 0
 
     def folders(self) -> list[Folder]:
         listed: list[FolderInfo] = self.box.folder.list()
@@ -91,19 +102,33 @@ class _Session:
                 yield Skipped(origin, "unreadable (the server refused to open it)")
                 return
             uids = sorted(map(int, self.box.uids(charset=None)))
-        ahead = ReadAhead(uids, partial(self._contents, name))
+        content = partial(self._ahead.read, name, uids)
         for start in range(0, len(uids), _LISTED_AT_ONCE):
             some = uids[start : start + _LISTED_AT_ONCE]
-            for line in self._fetch(name, f"{some[0]}:{some[-1]}", "(FLAGS INTERNALDATE)"):
+            with _explained(self.account):
+                lines = self._fetch(name, f"{some[0]}:{some[-1]}", "(FLAGS INTERNALDATE)")
+            for line in lines:
                 # Another client's change of flags arrives among the answers, with no date.
                 if line and (uid := _UID.search(line)) and (date := _INTERNAL_DATE.search(line)):
                     key, received = uid[1].decode(), time_in_internal_date(date[1])
                     flags = flags_named(flag.decode("latin-1") for flag in imaplib.ParseFlags(line))
-                    read = partial(_read, ahead, int(key), f"{origin}/;UID={key}", received)
+                    read = partial(_read, content, int(key), f"{origin}/;UID={key}", received)
                     yield Entry(key, flags, received, read)
 
     def _contents(self, name: str, uids: Sequence[int], most_bytes: int) -> dict[int, bytes]:
-        items = self._fetch(name, ",".join(map(str, uids)), f"(BODY.PEEK[]<0.{most_bytes}>)")
+        with _explained(self.account):
+            try:
+                items = self._fetch(
+                    name, ",".join(map(str, uids)), f"(BODY.PEEK[]<0.{most_bytes}>)"
+                )
+            except imaplib.IMAP4.error:
+                # Dovecot hangs up over one damaged file, which must not cost the rest.
+                self._faults += 1
+                if self._faults > MAX_FAULTS:
+                    raise
+                _log_out(self.box)
+                self.box, self._examined = self._log_in(), None
+                return {}
         # Some servers give the UID after the content.
         return {
             int(uid[1]): item[1]
@@ -112,23 +137,24 @@ class _Session:
         }
 
     def _fetch(self, name: str, uids: str, parts: str) -> list[Any]:
-        with _explained(self.account):
-            self._examine(name)
-            status, items = self.box.client.uid("FETCH", uids, parts)
-            if status != "OK" and b"EXPUNGE" not in items[-1].upper():
-                raise imaplib.IMAP4.error(items[-1].decode(errors="replace"))
+        self._examine(name)
+        status, items = self.box.client.uid("FETCH", uids, parts)
+        if status != "OK" and b"EXPUNGE" not in items[-1].upper():
+            raise imaplib.IMAP4.error(items[-1].decode(errors="replace"))
         return list(items) if status == "OK" else []
 
     def _examine(self, name: str) -> None:
-        if self.examined != name:
-            self.examined = None
+        if self._examined != name:
+            self._examined = None
             self.box.folder.set(name, readonly=True)
-            self.examined = name
+            self._examined = name
 
 
-def _read(ahead: ReadAhead, uid: int, origin: str, received: int | None) -> Stored | Skipped:
-    if (raw := ahead.read(uid)) is None:
-        return Skipped(origin, "removed meanwhile")
+def _read(
+    content: Callable[[int], bytes | None], uid: int, origin: str, received: int | None
+) -> Stored | Skipped:
+    if (raw := content(uid)) is None:
+        return Skipped(origin, "removed meanwhile, or the server cannot read it")
     return only_mail(Stored(origin, raw, received))
 
 

@@ -8,6 +8,7 @@ from filterd.errors import FilterdError
 from filterd.mailboxes.accounts import Credentials
 from filterd.mailboxes.folders import Flags
 from filterd.mailboxes.read_ahead import BYTES_AHEAD
+from filterd.mailboxes.stored import Skipped
 from filterd.mailboxes.walker import open_mailbox
 from tests.support.dovecot import PASSWORD, running_dovecot
 from tests.support.mail import message
@@ -82,6 +83,18 @@ def test_messages_of_any_size_come_whole(server, credentials):
     url = f"imaps://bo@example.org@localhost:{server.imaps_port}/INBOX"
     with open_mailbox(url, credentials) as box:
         assert [entry.read().raw for entry in box.folders[0].entries()] == mail
+
+
+def test_a_file_that_the_server_cannot_read_costs_no_other(server, credentials):
+    with server.imap("cy@example.org") as client:
+        for number in range(12):
+            client.append("INBOX", None, None, message(f"number {number}"))
+    files = server.maildir("cy@example.org").glob("[cn][ue][rw]/*")
+    next(path for path in files if b"number 4" in path.read_bytes()).chmod(0)
+    url = f"imaps://cy@example.org@localhost:{server.imaps_port}/INBOX"
+    with open_mailbox(url, credentials) as box:
+        found = [entry.read() for entry in box.folders[0].entries()]
+    assert [isinstance(one, Skipped) for one in found] == [number == 4 for number in range(12)]
 
 
 def test_a_url_may_name_one_folder(server, credentials):

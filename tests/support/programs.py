@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import time
+from collections import deque
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from http.client import HTTPConnection
@@ -18,6 +19,7 @@ PROJECT = Path(__file__).parents[2]
 SCRIPTS = Path(sys.executable).parent
 SAMPLES = PROJECT / "filterd/demo/samples"
 SAMPLE_MAIL = ["--ham", SAMPLES / "ham.mbox", "--spam", SAMPLES / "spam.mbox"]
+_GIVEN_PORTS = deque(maxlen=100)
 HOST = "127.0.0.1"
 
 
@@ -58,8 +60,12 @@ def wait_until(condition, seconds=15):
 
 
 def free_port():
-    with socket.create_server((HOST, 0)) as probe:
-        return probe.getsockname()[1]
+    """Never one of the last few again, whose servers may not have started yet."""
+    while True:
+        with socket.create_server((HOST, 0)) as probe:
+            if (port := probe.getsockname()[1]) not in _GIVEN_PORTS:
+                _GIVEN_PORTS.append(port)
+                return port
 
 
 def is_listening(port):
