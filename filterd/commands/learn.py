@@ -21,6 +21,7 @@ from filterd.feedback.stamp import written_stamps
 from filterd.mailboxes.mbox import read_messages
 from filterd.mailboxes.paths import only_mail
 from filterd.mailboxes.stored import Skipped, Stored
+from filterd.message.headers import without_mbox_line
 from filterd.server.owner import store_owner
 from filterd.server.settings import Settings, load_settings
 from filterd.state import State, user_state
@@ -79,7 +80,8 @@ def _unwrapped(messages: Iterable[Stored]) -> Iterator[Stored]:
         has_any |= bool(inner)
         bare += [] if inner else [outer.origin]
         for number, raw in enumerate(inner, 1):
-            yield from read_messages(BytesIO(raw), f"{outer.origin}, attached message {number}")
+            file = BytesIO(without_mbox_line(raw))
+            yield from read_messages(file, f"{outer.origin}, attached message {number}")
     if not has_any:
         raise FilterdError(
             "no message is attached, other than to a bounce."

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from email.message import Message
 from email.parser import BytesParser
+from typing import Any
 
 from filterd.message.decoding import decode_field
 from filterd.message.headers import Headers, header_as_stored
@@ -17,6 +18,11 @@ class _Sealed(Message):
     def get_content_maintype(self) -> str:
         kind = super().get_content_maintype()
         return "application" if kind == "message" else kind
+
+    def get_param(self, *names: Any, **options: Any) -> Any:
+        """Without its charset, which would go to `codecs` as the sender wrote it."""
+        value = super().get_param(*names, **options)
+        return value[2] if isinstance(value, tuple) else value
 
 
 def unwrap(raw: bytes) -> list[bytes]:

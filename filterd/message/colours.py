@@ -6,6 +6,8 @@ from functools import lru_cache
 
 import webcolors
 
+from filterd.message.memo import remembered
+
 Colour = tuple[float, float, float, float]
 
 BLACK: Colour = (0, 0, 0, 1)
@@ -15,6 +17,9 @@ CLEAR: Colour = (0, 0, 0, 0)
 # #eee on white is within this, and #ddd is not.
 _UNSEEN_DIFFERENCE = 24
 _HEX = re.compile(r"#?([0-9a-f]{6}|[0-9a-f]{3})|#([0-9a-f]{8}|[0-9a-f]{4})")
+_NAMED_OR_SHORT = re.compile(r"#[0-9a-f]{3}|(?![a-f]+\Z)[a-z]+")
+_NOT_HEX = re.compile(r"[^0-9a-f]")
+_LONGEST_ATTRIBUTE = 128
 _NUMBER = r"(\d{1,9}(?:\.\d{1,9})?|\.\d{1,9})(%?)(?:deg)?"
 _FUNCTION = re.compile(
     rf"(rgb|hsl)a?\(\s*{_NUMBER}[\s,]+{_NUMBER}[\s,]+{_NUMBER}(?:[\s,/]+{_NUMBER})?\s*\)"
@@ -37,6 +42,22 @@ def read_colour(value: str) -> Colour | None:
         return (*webcolors.name_to_rgb(value), 1)
     except ValueError:
         return None
+
+
+@remembered(100_000)
+def as_css(attribute: str) -> str:
+    """By HTML's rules for legacy colours, which make one of any text: "fff" is nearly black."""
+    value = attribute.strip(" \t\n\r\f").lower()[:_LONGEST_ATTRIBUTE]
+    if value == "transparent":
+        return ""
+    if _NAMED_OR_SHORT.fullmatch(value) and read_colour(value):
+        return value
+    digits = _NOT_HEX.sub("0", value.removeprefix("#"))
+    size = -(-len(digits) // 3) or 1
+    thirds = [digits[at * size :][:size].ljust(size, "0")[-8:] for at in range(3)]
+    while len(thirds[0]) > 2 and all(third[0] == "0" for third in thirds):
+        thirds = [third[1:] for third in thirds]
+    return "#" + "".join([third[:2].zfill(2) for third in thirds])
 
 
 def painted(colour: Colour | None, ground: Colour | None) -> Colour | None:

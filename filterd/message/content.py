@@ -8,10 +8,14 @@ from msgspec import Struct
 from filterd.message.decoding import decode_text, decode_transfer
 from filterd.message.html import Link, read_html
 from filterd.message.limits import MAX_LINKS, MAX_TEXT_CHARACTERS, Budget
-from filterd.message.mime import HTML, Part
+from filterd.message.mime import HTML, PLAIN, Part
 from filterd.message.visible import readable
 
-_URL = re.compile(r"https?://[^\s<>\"']+")
+# It starts at the colon, since a search skips ahead only to letters of one case.
+_URL = re.compile(r"://(?:(?<=((?i:https))://)|(?<=((?i:http))://))[^\s<>\"']+")
+_DELSP = re.compile(rb'delsp\s*+=\s*+"?yes')
+# Not after a signature's dashes. The next line repeats the marks of a quotation.
+_SOFT_BREAK = re.compile(r" (?<!\n-- )\r?\n>*+ ?")
 _WORD = re.compile(r"\w")
 # A message that says less than this to everyone says the rest to some clients only.
 # Less than this for some clients, beside more for all, is a preview or a button.
@@ -64,7 +68,8 @@ def _read_parts(parts: list[Part]) -> tuple[Content, str]:
             hidden.append(page.hidden)
         else:
             content.add(readable(text, room))
-            content.links += [Link(url[0], "") for url in islice(_URL.finditer(text), budget.links)]
+            urls = islice(_URL.finditer(text), budget.links)
+            content.links += [Link((url[1] or url[2]) + url[0], "") for url in urls]
         budget.links = MAX_LINKS - len(content.links)
     says_little = len(content.text) < _LITTLE_TEXT
     if doubted := " ".join(disputed + swallowed if says_little else disputed).strip():
@@ -76,4 +81,11 @@ def _read_parts(parts: list[Part]) -> tuple[Content, str]:
 
 def _decoded(part: Part) -> str:
     data = decode_transfer(part.body, part.headers.keyword(b"content-transfer-encoding"))
-    return decode_text(data, part.headers.parameter(b"content-type", b"charset"))
+    text = decode_text(data, part.headers.parameter(b"content-type", b"charset"))
+    return _SOFT_BREAK.sub("", text) if _has_added_spaces(part) else text
+
+
+def _has_added_spaces(part: Part) -> bool:
+    """Flowed text may be broken inside a word or a link, by a space and a line end (RFC 3676)."""
+    written = part.headers.get(b"content-type").lower()
+    return part.media_type == PLAIN and b"flowed" in written and bool(_DELSP.search(written))

@@ -13,15 +13,17 @@ Declarations = dict[str, str]
 
 # The value of a property that some clients or screens set and others do not.
 UNSURE = "?"
+# A property of our own: padding or flex gives the box room, whatever its size.
+PROPPED = "propped"
 
 _FEW = 30
 _PROPERTIES = frozenset(
     "all animation animation-name"
     " background background-clip background-color background-image bottom clip clip-path color"
-    " content-visibility direction display filter font font-size height left line-height"
-    " margin-left margin-top max-height max-width min-height mso-hide opacity overflow overflow-x"
-    " overflow-y padding-bottom position right scale text-indent text-shadow top transform"
-    " translate unicode-bidi visibility width zoom"
+    " content-visibility direction display filter flex flex-grow float font font-size height left"
+    " line-height margin margin-left margin-top max-height max-width min-height min-width mso-hide"
+    " opacity overflow overflow-x overflow-y padding padding-bottom padding-top position right"
+    " scale text-indent text-shadow top transform translate unicode-bidi visibility width zoom"
     " -webkit-background-clip -webkit-text-fill-color -webkit-text-stroke".split()
 )
 _ANIMATED = (
@@ -47,7 +49,13 @@ _FONT_SIZE = re.compile(r"(?<![^ ])(?:[\d.]++(?:[a-z]++|%)|0(?=[ /]))")
 _IMAGE = re.compile(r"url\(|gradient\(|var\(|image")
 _BACKGROUND_WORD = re.compile(r"(?:rgb|hsl)a?\([^)]*+\)?|[^ ]++")
 _NO_COLOUR = re.compile(r"[\d.-]|(?:none|no-repeat|repeat|scroll|fixed|top|left|center|initial)\b")
-_HIDING_VALUE = re.compile(r"none|hidden|all|inherit|0[a-z%]*")
+_ZERO = re.compile(r"0[a-z%]*")
+_ROOMY = re.compile(r"(?<![\d.])(?:[4-9]|[1-9]\d)|[1-9](?:%|r?em)")
+_FAR = re.compile(r"\d{3}|\d\dr?em")
+_CANNOT_REVEAL = re.compile(
+    r"!?(?:(?:display|background-image|text-shadow);none|(?!display).*;(?:hidden|all|inherit)"
+    r"|(?:.*(?:height|width)|font-size|opacity|scale);0[a-z%]*)"
+)
 
 
 @remembered(2_000_000, size_of=len)
@@ -70,8 +78,8 @@ def declare(name: str, value: str) -> str:
 
 def revealing(style: str) -> str:
     """What is left of a style that may or may not apply."""
-    names = [name for name, value in _pairs(style) if not _HIDING_VALUE.fullmatch(value)]
-    return "".join([declare(name, UNSURE) for name in names])
+    pairs = [pair for pair in _pairs(style) if not _CANNOT_REVEAL.fullmatch(";".join(pair))]
+    return "".join([declare(name, UNSURE) for name, _value in pairs])
 
 
 def declarations(style: str) -> Declarations:
@@ -108,10 +116,23 @@ def _longhands(name: str, value: str) -> Declarations:
     if name == "font":
         size = _FONT_SIZE.search(value)
         return {"font-size": size[0] if size else UNSURE}
-    if name == "line-height" and not _HIDING_VALUE.fullmatch(value):
-        return {}  # Most styles have one, and without it more of them are alike.
+    if name.startswith(("flex", "line-height", "padding")) or name == "margin":
+        return _spacing(name, value)
     is_valid = name != "display" or _DISPLAY.fullmatch(value)
     return {_SAME_AS.get(name, name): value} if is_valid else {}
+
+
+def _spacing(name: str, value: str) -> Declarations:
+    """Most styles have some. The less of it is kept, the more of them are alike."""
+    if name == "line-height":
+        return {name: "0" if _ZERO.fullmatch(value) else UNSURE}
+    if name == "margin":
+        if not _FAR.search(value):
+            return {}
+        sides = value.split()
+        return {"margin-top": sides[0], "margin-left": sides[1 if len(sides) == 3 else -1]}
+    grows = name.startswith("flex") and not value.startswith(("0", "none"))
+    return {PROPPED: UNSURE} if grows or (name[0] == "p" and _ROOMY.search(value)) else {}
 
 
 def _background(value: str) -> Declarations:

@@ -41,7 +41,7 @@ _LONGEST_LABEL = 100
 
 
 def decode_text(data: bytes, label: bytes = b"") -> str:
-    if label.lower().endswith(b"utf-7"):
+    if _is_utf7(label):
         # The web has dropped it, but mail clients have not. It can spell half a character.
         return data.decode("utf-7", "replace").encode(errors="replace").decode()
     encoding = _encoding(label[:_LONGEST_LABEL])
@@ -55,6 +55,10 @@ def load_charsets() -> None:
     """Python imports each one when it is first used, which takes milliseconds."""
     for label in {*webencodings.LABELS.values(), "utf-7"}:
         decode_text(b"\xff", label.encode())
+
+
+def _is_utf7(label: bytes) -> bool:
+    return label.lower().endswith(b"utf-7")
 
 
 @lru_cache(64)
@@ -83,8 +87,8 @@ def decode_field(value: bytes) -> str:
     for word in _ENCODED_WORD.finditer(value):
         label, method, data = word.groups()
         data = _decode_base64(data) if method in b"bB" else binascii.a2b_qp(data, header=True)
-        # Some programs end a word in the middle of a character.
-        if runs and word.start() == position and label == runs[-1][1]:
+        # Some programs end a word in the middle of a character. In UTF-7 each starts afresh.
+        if runs and word.start() == position and label == runs[-1][1] and not _is_utf7(label):
             runs[-1][0].append(data)
         else:
             runs += [([value[position : word.start()]], b""), ([data], label)]

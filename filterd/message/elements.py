@@ -3,6 +3,7 @@
 from msgspec import Struct
 from turbohtml import Document, Element, Node
 
+from filterd.message.boxes import GONE
 from filterd.message.css import read_style
 from filterd.message.implied import (
     STYLED_TAGS,
@@ -11,7 +12,7 @@ from filterd.message.implied import (
     implied_style,
 )
 from filterd.message.limits import MAX_HTML_DEPTH, Budget
-from filterd.message.looks import GONE, PLAIN, UNKNOWN, Look, look_of
+from filterd.message.looks import PLAIN, UNKNOWN, Look, look_of
 from filterd.message.sheet import Sheet
 from filterd.message.tags import BLOCKS
 

@@ -7,9 +7,9 @@ from typing import cast
 from msgspec import Struct
 from turbohtml import Document, Element, NodeFilter, NodeIterator, Text
 
+from filterd.message.boxes import BLANK, DISPUTED, GONE, SEEN
 from filterd.message.elements import Places, Position
 from filterd.message.folding import END_OF_OVERRIDE, RIGHT_TO_LEFT
-from filterd.message.looks import BLANK, DISPUTED, GONE, SEEN
 from filterd.message.tags import BLOCKS, LINE_BREAKS
 
 _BREAK = "\n"

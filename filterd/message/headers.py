@@ -25,11 +25,13 @@ _VITAL_FIELDS = {
     name: re.compile(rb"\n%s%s" % (name, _COLON_AND_VALUE), re.IGNORECASE)
     for name in (b"from", b"subject", b"content-type", b"content-transfer-encoding")
 }
+# Senders leave out semicolons, and the quotes round a file's name that has spaces.
 _PARAMETER = re.compile(
-    rb';\s*+([\w-]++)(\*\d{1,3})?(\*)?\s*+=\s*+(?:"((?:[^"\\]++|\\.)*)"?|([^;\s(]*+))'
+    rb"[;,)\s]([\w-]++)(?:\*(\d{1,3}))?(\*)?\s*+=\s*+"
+    rb'(?:"((?:[^"\\]++|\\.)*)"?|((?<=(?i:name)=)[^;\n]*+|[^;\s(]*+))'
 )
 _QUOTED_PAIR = re.compile(rb"\\(.)")
-_KEYWORD = re.compile(rb'\s*+(?:\([^)]*+\)\s*+)*"?([^\s;("]{0,200})')
+_KEYWORD = re.compile(rb'\s*+(?:\([^)]*+\)\s*+)*"?([^\s;,("]{0,200})')
 _BYTES_A_CHARACTER = 16
 
 
@@ -61,22 +63,30 @@ class Headers(Struct, frozen=True):
 
     def parameter(self, field: bytes, name: bytes) -> bytes:
         """A MIME parameter, joined from its sections if it has any (RFC 2231)."""
-        value = charset = b""
         written = self.first.get(field, b"")
         if len(written) > MAX_FIELD_BYTES:
             # Other parameters in front must not push this one past the limit.
             start = re.search(rb"(?i)(?<![\w-])%s[\s*=]" % name, written)
             written = b";" + written[start.start() :][:MAX_FIELD_BYTES] if start else b""
+        plain: list[bytes] = []
+        sections: dict[int, tuple[bytes, bytes]] = {}
         for found, section, extended, quoted, bare in _PARAMETER.findall(written):
-            if found.lower() != name:
-                continue
-            piece: bytes = _QUOTED_PAIR.sub(itemgetter(1), quoted).replace(b"\n", b"") or bare
-            if not section and not extended:
-                return piece
-            if extended and not value and piece.count(b"'") > 1:
-                charset, _language, piece = piece.split(b"'", 2)
-            value += unquote_to_bytes(piece) if extended else piece
-        return decode_text(value, charset).encode() if charset else value
+            if found.lower() == name:
+                piece = _QUOTED_PAIR.sub(itemgetter(1), quoted).replace(b"\n", b"") or bare.rstrip()
+                if section or extended:
+                    sections.setdefault(int(section or 0), (extended, piece))
+                else:
+                    plain.append(piece)
+        return _joined(sections) if sections else plain[0] if plain else b""
+
+
+def _joined(sections: dict[int, tuple[bytes, bytes]]) -> bytes:
+    value = charset = b""
+    for _number, (is_extended, piece) in sorted(sections.items()):
+        if is_extended and not value and piece.count(b"'") > 1:
+            charset, _language, piece = piece.split(b"'", 2)
+        value += unquote_to_bytes(piece) if is_extended else piece
+    return decode_text(value, charset).encode() if charset else value
 
 
 def split_header(data: bytes) -> tuple[Headers, bytes]:

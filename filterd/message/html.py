@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from msgspec import Struct
-from turbohtml import Document, parse
+from turbohtml import Document, Element, parse
 
+from filterd.message.boxes import DISPUTED, GONE
 from filterd.message.elements import Places
 from filterd.message.flow import Flow, read_flows
 from filterd.message.folding import fold
 from filterd.message.limits import Budget
-from filterd.message.looks import DISPUTED, GONE
 from filterd.message.sheet import read_sheet
 from filterd.message.tags import rough_targets, rough_text, split_after
 
@@ -48,6 +48,7 @@ def read_html(page: str, budget: Budget) -> Page:
     budget.tags = max(budget.tags - signs, 0)
     has_quirks = not _DOCTYPE.match(markup, 0, 500)
     root = parse(f"{_OPENING}{markup}{_END_MARK}", allow_declarative_shadow_roots=False)
+    _close_details(root)
     places = Places(root, read_sheet(root, budget), budget, has_quirks)
     swallowed = _take_out_the_never_shown(root, places)
     seen, disputed, hidden = read_flows(root, places)
@@ -65,6 +66,16 @@ def read_html(page: str, budget: Budget) -> Page:
     )
 
 
+def _close_details(root: Document) -> None:
+    """Only the clients that lack this element show more of it than its summary."""
+    for details in list(root.iter_elements("details")):
+        if details.attr("open") is None:
+            summaries = [n for n in details if isinstance(n, Element) and n.tag == "summary"]
+            details.wrap_children(Element("noscript"))
+            if summaries:
+                details.insert(0, summaries[0])
+
+
 def _take_out_the_never_shown(root: Document, places: Places) -> str:
     """Return what the last one holds if it was left open: not every client drops that."""
     elements = list(root.iter_elements(_NEVER_SHOWN))
@@ -77,7 +88,7 @@ def _take_out_the_never_shown(root: Document, places: Places) -> str:
 
 def _links(root: Document, places: Places, seen: Flow) -> Iterator[Link]:
     found = set()
-    for element in root.iter_elements("a"):
+    for element in root.iter_elements(("a", "area")):
         if (position := element.position) in found or places[element].look.removal == GONE:
             continue
         found.add(position)

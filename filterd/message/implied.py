@@ -2,16 +2,19 @@
 
 from turbohtml import Element, Namespace
 
+from filterd.message.colours import as_css
 from filterd.message.css import UNSURE, declare
-from filterd.message.looks import BODY_INK, PAINTED_TAGS
+from filterd.message.looks import BODY_INK
+from filterd.message.tags import TABLE_PARTS
 
+_PAINTED_TAGS = TABLE_PARTS | {"table", "body", "marquee"}
 _HIDDEN, _DISPUTED = declare("display", "none"), declare("mso-hide", "all")
 _OWN_COLOURS = "".join(declare(name, UNSURE) for name in ("font-size", "color", "background-color"))
 _BY_TAG = {
     **dict.fromkeys(["button", "mark", "select", "textarea"], _OWN_COLOURS),
     **dict.fromkeys(["datalist", "dialog", "rp"], _HIDDEN),
     # What these hold is shown by the clients that lack them, or that run no scripts.
-    **dict.fromkeys(["audio", "canvas", "details", "noscript", "video"], _DISPUTED),
+    **dict.fromkeys(["audio", "canvas", "noscript", "video"], _DISPUTED),
     "bdo": declare("unicode-bidi", "bidi-override"),
 }
 _LINK, _SIZED = declare("color", "#00e"), declare("font-size", "medium")
@@ -31,21 +34,25 @@ def implied_style(element: Element) -> str:
         if attribute("href") is not None:
             style += _LINK
     elif tag == "font":
-        if (colour := attribute("color")) is not None:
-            style += declare("color", colour)
+        if colour := attribute("color"):
+            style += _colour("color", colour)
         if attribute("size") is not None:
             style += _SIZED
-    elif tag in PAINTED_TAGS:
+    elif tag in _PAINTED_TAGS:
         if colour := attribute("bgcolor"):
-            style += declare("background-color", colour)
+            style += _colour("background-color", colour)
         if attribute("background"):
             style += declare("background-image", UNSURE)
-        if tag == "body" and (colour := attribute("text")) is not None:
-            style += declare("color", colour)
+        if tag == "body" and (colour := attribute("text")):
+            style += _colour("color", colour)
     elif tag == "desc" and element.namespace is Namespace.SVG:
         style += _HIDDEN
-    elif tag in _BY_TAG and (tag not in ("details", "dialog") or attribute("open") is None):
+    elif tag in _BY_TAG and (tag != "dialog" or attribute("open") is None):
         style += _BY_TAG[tag]
         if tag == "bdo":
             style += declare("direction", attribute("dir") or "")
     return style
+
+
+def _colour(name: str, written: str) -> str:
+    return f"{name};{value};" if (value := as_css(written)) else ""

@@ -1,6 +1,7 @@
 """Find the parts of a message that a mail client shows, without decoding any of them."""
 
 import heapq
+import re
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -12,6 +13,8 @@ from filterd.message.lines import with_lf
 
 PLAIN, HTML = b"text/plain", b"text/html"
 _MESSAGES = b"message/rfc822", b"message/global"
+
+_LIKELY_DELIMITER = re.compile(rb"(\n--[^\n]{0,200}?\S)[ \t]*+\n(?i:content-)")
 
 # Nesting must not multiply the work. A delimiter line costs as much as this many bytes.
 _MOST_BYTES_WALKED = 24 * MAX_SCANNED_BYTES
@@ -78,18 +81,22 @@ class _Walk:
     def _sections(self, headers: Headers, body: bytes) -> list[bytes]:
         """Of too many the largest are kept, and half of the budget is left for those inside."""
         boundary = headers.parameter(b"content-type", b"boundary").rstrip()
-        if not boundary:
-            return []
-        delimiter = b"\n--" + boundary
-        pieces = (b"\n" + body).split(delimiter, self._bytes_left // _LINE_COST)
-        self._bytes_left -= _LINE_COST * len(pieces)
-        sections = _between_delimiters(pieces, delimiter)
+        body = b"\n" + body
+        sections = self._split(body, b"\n--" + boundary) if boundary else []
+        if not sections and (found := _LIKELY_DELIMITER.search(body)):
+            # The boundary is misspelt or missing. Some clients then show what stands above, too.
+            sections = [body[: found.start()], *self._split(body[found.start() :], found[1])]
         most = self._parts_left // 2 + 1
         if len(sections) > most:
             sizes = list(map(len, sections))
             largest = heapq.nlargest(most, range(len(sizes)), key=sizes.__getitem__)
             sections = [sections[index] for index in sorted(largest)]
         return sections
+
+    def _split(self, body: bytes, delimiter: bytes) -> list[bytes]:
+        pieces = body.split(delimiter, max(self._bytes_left // _LINE_COST, 0))
+        self._bytes_left -= _LINE_COST * len(pieces)
+        return _between_delimiters(pieces, delimiter)
 
 
 def _between_delimiters(pieces: list[bytes], delimiter: bytes) -> list[bytes]:

@@ -19,6 +19,8 @@ _EVERY_SCREEN = re.compile(
     r"(?:\( ?(?:min-width ?: ?[12]?\d?\d|max-width ?: ?\d{4,}(?<!1\d{3}))(?:px)? ?\))?"
 )
 _SIMPLE_SELECTOR = re.compile(r"(\*|[a-zA-Z][a-zA-Z0-9]*+)?((?:[.#][\w-]++)*+)")
+_STEP = r"(?=[*\w.#])(?:\*|[a-zA-Z][a-zA-Z0-9]*+)?(?:[.#](?!-?\d)[\w-]++)*+"
+_KNOWN_SELECTOR = re.compile(rf"{_STEP}(?:(?:\s*+>\s*+|\s++){_STEP})*+")
 _CLASS = re.compile(r"[^ \t\n\r\f]++")
 _NAME = re.compile(r"[.#][\w-]++")
 _NEVER_AT_FIRST_SIGHT = re.compile(r"::|:(?:hover|active|focus|visited|before|after)")
@@ -32,6 +34,7 @@ class _Selector(Struct, frozen=True, gc=False):
     rank: _Rank
     names: tuple[str, ...]
     lower: tuple[str, ...]
+    is_simple: bool
 
 
 class _Rule(Struct, frozen=True, gc=False, order=True):
@@ -122,29 +125,29 @@ def _index(texts: str) -> _Index:
     order = 0
     for text in texts.split("\0"):
         for listed, body, always in _blocks(plain(text[1:])):
-            selectors, are_simple = _selectors(listed)
+            selectors, are_known = _selectors(listed)
             # One selector that a client does not know makes it drop the whole rule.
-            is_sure = always and are_simple and text[0] == "1"
+            is_sure = always and are_known and text[0] == "1"
             for selector in selectors:
                 order += 1
-                rule = _Rule(selector.rank, order, selector, body, is_sure)
+                rule = _Rule(selector.rank, order, selector, body, is_sure and selector.is_simple)
                 index.setdefault(selector.lower[0], []).append(rule)
     return index
 
 
 @remembered(1_000_000, lambda found: _size_of(found[0]))
 def _selectors(listed: str) -> tuple[list[_Selector], bool]:
-    selectors, are_simple = [], True
+    selectors, are_known = [], True
     for written in map(str.strip, dict.fromkeys(listed.split(","))):
         simple = _SIMPLE_SELECTOR.fullmatch(written or "?")
-        are_simple &= bool(simple)
+        are_known &= bool(_KNOWN_SELECTOR.fullmatch(written))
         if simple or not _NEVER_AT_FIRST_SIGHT.search(written):
             found = simple or _subject(written)
             tag, names = found.groups("") if found else ("", "")
             needs = *_NAME.findall(names), tag.lower() or "*"
             rank = names.count("#") + (not simple), names.count("."), tag.isalnum()
-            selectors.append(_Selector(rank, needs, tuple(map(str.lower, needs))))
-    return selectors, are_simple
+            selectors.append(_Selector(rank, needs, tuple(map(str.lower, needs)), bool(simple)))
+    return selectors, are_known
 
 
 def _blocks(text: str) -> Iterator[tuple[str, str, bool]]:

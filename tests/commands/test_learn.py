@@ -154,6 +154,7 @@ def test_an_attached_message_is_learnt_with_unwrap_and_only_then(daemon, sink):
         ("message/rfc822\r\nContent-Transfer-Encoding: base64", base64.encodebytes(HAM)),
         ('application/octet-stream; name="Spam.EML"', HAM),
         ('application/octet-stream; name="=?utf-8?B?0KHRh9GR0YIuZW1s?="', HAM),
+        ("application/octet-stream; name*=idna''a%ff.eml", HAM),
     ],
 )
 def test_each_kind_of_wrapper_gives_the_exact_bytes(kind, payload):

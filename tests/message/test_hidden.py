@@ -61,6 +61,13 @@ filter:opacity(0)
 filter:blur(1px) opacity(5%)
 content-visibility:hidden
 zoom:.01
+display:flex;transform:scale(0)
+display:flex;margin-top:-9999px
+margin:0 0 0 -9999px
+margin:-100em 0 0
+position:absolute;left:-9999px;right:-9999px
+clip-path:inset(0 0 100% 0)
+max-height:0;min-width:100%;padding:0 1px;overflow:hidden
 line-height:0;overflow:hidden
 mso-hide:all
 """.strip().splitlines()
@@ -85,6 +92,11 @@ transform:translateX(-9999px) translateX(9999px)
 filter:opacity(.8)
 filter:opacity(0);animation:appear 0s forwards
 zoom:0
+line-height:0;overflow:hidden;line-height:20px
+width:1px;min-width:100%;overflow:hidden
+height:0;overflow:hidden;padding:0 0 40px
+margin:0 -9999px 0 0
+position:absolute;left:50%;margin-left:-505px;width:1010px;text-align:center
 opacity:.6
 color:#999
 color:#fff;background:#06c
@@ -131,6 +143,11 @@ HIDDEN = [
 <noscript>word</noscript>
 <details><summary></summary>word</details>
 <video>word</video>
+<table style=transform:scale(0)><td>word</table>
+<span style=float:left;text-indent:-9999px>word</span>
+<font color=#fffffff>word</font>
+<style>.a,.x > p .y{display:none}</style><p class=a>word</p>
+<style>a[x]{font-size:inherit}</style><p style=font-size:0><a x>word</a></p>
 <canvas>word</canvas>
 <head><title>word</title><script>"<p>word"</script></head>
 <iframe>word</iframe>
@@ -205,6 +222,19 @@ SHOWN = [
 <p hidden><table><td>word</table>
 <desc>word</desc>
 <details open>word</details>
+<details><summary>word</summary></details>
+<font color=fff>word</font>
+<font color="#ffffff;">word</font>
+<font color=transparent>word</font>
+<font color="rgb(255,255,255)">word</font>
+<table bgcolor=fff><td><font color=white>word</font></table>
+<table><td style=margin-left:-9999px>word</table>
+<div style=display:flex><div style=width:0;flex:1;overflow:hidden>word</div></div>
+<style>.1a{display:none}</style><p class=1a>word</p>
+<style>.a,.x .y{display:none}</style><p class=y>word</p>
+<style>p{max-height:0;overflow:hidden}@media (max-width:999px){p{max-height:none}}</style><p>word
+<style>p{text-indent:-9999px}@media (max-width:999px){p{text-indent:0}}</style><p>word
+<style>p{display:none}@media (max-width:999px){p{display:inherit}}</style><p>word
 <span style=text-indent:-9999px>word</span>
 <span style=margin-top:-9999px>word</span>
 <span style=transform:translateX(-9999px)>word</span>

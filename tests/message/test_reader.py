@@ -16,6 +16,7 @@ from filterd.message.reader import Attachment, read_message
 HTML = b"Content-Type: text/html\n\n"
 ROOT = b"Content-ID: <r>\n"
 ENCLOSED_IN_BASE64 = b"Content-Type: message/rfc822\nContent-Transfer-Encoding: base64\n\n"
+FLOWED = b"Content-Type: text/plain; format=flowed; DelSp=Yes\n\n"
 PIECES = [
     *b'--b --b-- ; = " =? ?= ?b? ?q? utf-16 charset= name*0*='.split(),
     *b"<p> <!-- <style> </a> &#0; . :".split(),
@@ -97,8 +98,11 @@ def test_what_the_standard_library_writes_is_read_back(text, encoding):
         (multipart(b'related; start="<r>"', b"\ninnocent", ROOT + HTML + b"shown"), "shown"),
         (multipart(b'related; start="<r>"', HTML + b"two", ROOT + HTML + b"one"), "one two"),
         (multipart(b"related", b"\none", HTML + b"two"), "one two"),
+        (b"Content-Type: text/plain charset=koi8-r\n\n" + "Привет".encode("koi8-r"), "Привет"),
+        (b"Content-Type: text/html, charset=utf-8\n\n<b>shown</b>", "shown"),
+        (FLOWED + b"> vi \n> al  \n> x\n-- \nAnn", "> vial x -- Ann"),
     ],
-    ids=range(34),
+    ids=range(37),
 )
 def test_the_text_is_what_a_client_shows(raw, text):
     assert read_message(raw).text == text
@@ -125,6 +129,35 @@ def test_a_charset_is_known_by_the_names_that_mail_programs_write(label, codec, 
     assert read_message(raw).text == fold(text)
 
 
+@pytest.mark.parametrize(
+    "parameter",
+    [b"", b"; boundary=a (b)", b" boundary='a (b)'", b'; (c) boundary="a (b)"', b";\nboundary=x"],
+)
+def test_parts_are_found_though_their_boundary_is_badly_declared(parameter):
+    part = b"Content-Transfer-Encoding: base64\n\nc2hvd24="
+    body = b"\n\n--a (b)\n%s\n--a (b)--\n" % part
+    assert read_message(b"Content-Type: multipart/mixed" + parameter + body).text.endswith("shown")
+
+
+@pytest.mark.parametrize(
+    ("written", "name"),
+    [
+        (b"filename=Invoice (1).pdf.exe; size=5", "Invoice (1).pdf.exe"),
+        (b'filename*1=".exe"; filename*0="a"', "a.exe"),
+        (b"filename=a.pdf; filename*=utf-8''a%2Eexe", "a.exe"),
+    ],
+)
+def test_an_attachment_keeps_its_ending(written, name):
+    [attachment] = read_message(b"Content-Disposition: attachment; %s\n\nx" % written).attachments
+    assert attachment.name == name
+
+
+def test_links_are_found_in_image_maps_and_in_capitals():
+    assert read_message(HTML + b"<map><area href=/a></map>").links == [Link("/a", "")]
+    links = read_message(b"\nHTTP://a.example, Https://b.example or ftp://c.example").links
+    assert [link.target for link in links] == ["HTTP://a.example,", "Https://b.example"]
+
+
 def test_html_text_agrees_with_beautiful_soup():
     markup = "<h1>Sale&nbsp;now</h1>\n<p>Caf&eacute; <a href=' /x '>op<b>en</b></a>\n<img src=i>"
     message = read_message(HTML + markup.encode())
@@ -137,6 +170,7 @@ def test_html_text_agrees_with_beautiful_soup():
     [
         (b"=?iso-8859-1?Q?caf=E9_?=\n =?UTF-8?b?b3Blbg==?= now", "café open now"),
         (b"=?utf-8?Q?caf=C3?=\n =?utf-8?Q?=A9?= =?latin1?Q?=E9?= x =?latin1?Q?y?=", "caféé x y"),
+        (b"=?utf-7?Q?+AOk?= =?utf-7?Q?tude?=", "étude"),
         (b"***SPAM*** Offer", "Offer"),
         (b"SPAM: Offer", "Offer"),
         (b"[!!SPAM] Offer", "Offer"),
