@@ -17,13 +17,15 @@ UNSURE = "?"
 PROPPED = "propped"
 
 _FEW = 30
-_PROPERTIES = frozenset(
+_SIZES = frozenset("height max-height max-width min-height min-width width".split())
+_SPACING = _SIZES | {"flex", "flex-grow", "line-height", "margin"}
+_SPACING |= {"padding", "padding-bottom", "padding-top"}
+_PROPERTIES = _SPACING | frozenset(
     "all animation animation-name"
     " background background-clip background-color background-image bottom clip clip-path color"
-    " content-visibility direction display filter flex flex-grow float font font-size height left"
-    " line-height margin margin-left margin-top max-height max-width min-height min-width mso-hide"
-    " opacity overflow overflow-x overflow-y padding padding-bottom padding-top position right"
-    " scale text-indent text-shadow top transform translate unicode-bidi visibility width zoom"
+    " content-visibility direction display filter float font font-size left margin-left margin-top"
+    " mso-hide opacity overflow overflow-x overflow-y position right scale text-indent text-shadow"
+    " top transform translate unicode-bidi visibility zoom"
     " -webkit-background-clip -webkit-text-fill-color -webkit-text-stroke".split()
 )
 _ANIMATED = (
@@ -105,7 +107,7 @@ def _read_declaration(written: str) -> str:
     value = value.strip(_SPACE)[:200]
     if not value or (bang and priority.strip(_SPACE) != "important"):
         return ""
-    return "".join([declare(bang + name, value) for name, value in _longhands(name, value).items()])
+    return "".join([f"{bang}{name};{value};" for name, value in _longhands(name, value).items()])
 
 
 def _longhands(name: str, value: str) -> Declarations:
@@ -116,7 +118,7 @@ def _longhands(name: str, value: str) -> Declarations:
     if name == "font":
         size = _FONT_SIZE.search(value)
         return {"font-size": size[0] if size else UNSURE}
-    if name.startswith(("flex", "line-height", "padding")) or name == "margin":
+    if name in _SPACING:
         return _spacing(name, value)
     is_valid = name != "display" or _DISPLAY.fullmatch(value)
     return {_SAME_AS.get(name, name): value} if is_valid else {}
@@ -124,8 +126,10 @@ def _longhands(name: str, value: str) -> Declarations:
 
 def _spacing(name: str, value: str) -> Declarations:
     """Most styles have some. The less of it is kept, the more of them are alike."""
+    if name in _SIZES:
+        return {name: UNSURE if _ROOMY.match(value) else value}
     if name == "line-height":
-        return {name: "0" if _ZERO.fullmatch(value) else UNSURE}
+        return {name: "0"} if _ZERO.fullmatch(value) else {}
     if name == "margin":
         if not _FAR.search(value):
             return {}

@@ -92,7 +92,6 @@ transform:translateX(-9999px) translateX(9999px)
 filter:opacity(.8)
 filter:opacity(0);animation:appear 0s forwards
 zoom:0
-line-height:0;overflow:hidden;line-height:20px
 width:1px;min-width:100%;overflow:hidden
 height:0;overflow:hidden;padding:0 0 40px
 margin:0 -9999px 0 0
