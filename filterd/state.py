@@ -3,6 +3,7 @@
 import os
 import secrets
 from dataclasses import dataclass
+from errno import EACCES, ENOSPC, EROFS
 from pathlib import Path
 
 from filterd.errors import FilterdError
@@ -89,7 +90,8 @@ class State:
                     folder.mkdir(mode=0o700, exist_ok=True)
                     give_to_folder_owner(folder)
             if not os.access(self.root, os.W_OK):
-                raise PermissionError(0, "Permission denied")
+                code = EROFS if os.statvfs(self.root).f_flag & os.ST_RDONLY else EACCES
+                raise OSError(code, os.strerror(code))
         except OSError as error:
             raise self._unusable(error) from None
 
@@ -115,7 +117,8 @@ class State:
                 old.unlink()
 
     def _unusable(self, error: OSError) -> FilterdError:
+        cure = "Mend its disk" if error.errno in (EROFS, ENOSPC) else "Run this as its owner"
         return FilterdError(
             f"cannot use the state directory {self.root}: {error.strerror}."
-            " Run this as its owner, or pass another with --state."
+            f" {cure}, or pass another with --state."
         )

@@ -22,7 +22,8 @@ def run(program: str, function: Callable[[], None]) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         function()
-        sys.stdout.flush()
+        if sys.stdout:  # It is None if it was closed at the start.
+            sys.stdout.flush()
     except BrokenPipeError:
         # The reader, such as head, has seen enough. Python would fail again flushing at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

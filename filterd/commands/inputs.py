@@ -22,7 +22,8 @@ def read_inputs(paths: Sequence[Path], with_deleted: bool = True) -> Iterator[St
     for path in paths:
         if path != STANDARD_INPUT and not exists(path):
             raise FilterdError(f"{path} does not exist. Pass a message, folder, Maildir or mbox.")
-    if not paths and sys.stdin.isatty():
+    is_closed = not sys.stdin and (not paths or STANDARD_INPUT in paths)
+    if is_closed or (not paths and sys.stdin.isatty()):
         raise FilterdError("no message was given. Name a file or folder, or pipe a message in.")
     # Junk often lies inside another folder that is named.
     has_mail, folders = False, {path.resolve() for path in paths if path.is_dir()}

@@ -9,6 +9,7 @@ from filterd.commands.folder_flags import add_folder_flags
 from filterd.errors import FilterdError
 from filterd.server.settings import Settings
 from filterd.state import State
+from filterd.text import printable
 
 
 def add_label_commands(
@@ -34,6 +35,7 @@ def add_label_commands(
     _add_whose(forget, "remove only what {} said")
     forget.add_argument(
         "--id",
+        type=printable,
         action="extend",
         nargs="+",
         default=[],

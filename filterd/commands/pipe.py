@@ -13,7 +13,7 @@ from filterd.model.file import load_model
 from filterd.protocols.filtering import Actions, Filtered, filter_message, unscored
 from filterd.protocols.stored import stamped_pieces
 from filterd.server.policy import Policy
-from filterd.server.settings import load_settings
+from filterd.server.settings import asks_for_shadow, load_settings
 from filterd.state import State
 
 
@@ -31,7 +31,7 @@ def run(arguments: Namespace) -> None:
 
 
 def _filter(raw: bytes, arguments: Namespace) -> Filtered:
-    actions = Actions(shadow=bool(arguments.shadow))
+    actions = None
     try:
         settings = load_settings(vars(arguments))
         actions, state = Policy(settings).actions(arguments.recipient), State(settings.state)
@@ -39,7 +39,8 @@ def _filter(raw: bytes, arguments: Namespace) -> Filtered:
         overlay = _overlay(state.overlay_with(settings.model))
     except (FilterdError, OSError) as error:
         note(f"passed the message on unscored: {error}")
-        return unscored("setup", actions)
+        # A slip must not end a trial in shadow mode by taking out the live filter's verdict.
+        return unscored("setup", actions or Actions(shadow=asks_for_shadow(vars(arguments))))
     return filter_message(raw, model, _signing_keyring(settings.state), actions, overlay)
 
 

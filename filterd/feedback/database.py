@@ -11,6 +11,13 @@ from filterd.files import give_to_folder_owner
 
 FORMAT_VERSION = 2
 _LOCK_WAIT_SECONDS = 30
+_ADVICE = {
+    sqlite3.SQLITE_IOERR: " See if its disk is full.",
+    **dict.fromkeys(
+        [sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB],
+        " Restore it, or move it away to start anew.",
+    ),
+}
 
 _TABLES = f"""
     -- actual and source are what the votes come to. model and predicted are NULL for a message
@@ -80,7 +87,8 @@ def open_database(path: Path) -> Iterator[sqlite3.Connection]:
             database.execute("PRAGMA secure_delete = ON")
             yield database
     except sqlite3.Error as error:
-        raise FilterdError(f"cannot use the label store {path}: {error}.") from None
+        advice = _ADVICE.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, "")
+        raise FilterdError(f"cannot use the label store {path}: {error}.{advice}") from None
 
 
 @contextmanager

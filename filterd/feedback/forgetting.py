@@ -6,7 +6,7 @@ import time
 from itertools import batched
 
 from filterd.feedback.database import writing
-from filterd.feedback.store import EXPIRED_BEFORE, LabelStore
+from filterd.feedback.store import EXPIRED_BEFORE, LabelStore, is_later
 from filterd.feedback.tally import count_message, count_source
 
 DAY = 86400
@@ -92,9 +92,11 @@ def _forgotten_at(store: LabelStore, kind: str, name: str) -> float:
 
 
 def _remove_vote(store: LabelStore, key: str, reporter: str, cast_by: float = math.inf) -> bool:
-    statement = "DELETE FROM votes WHERE message = ? AND reporter = ? AND cast_at <= ?"
-    if not store.database.execute(statement, [key, reporter, cast_by]).rowcount:
+    run, whose = store.database.execute, "FROM votes WHERE message = ? AND reporter = ?"
+    found = run(f"SELECT cast_at {whose}", [key, reporter]).fetchone()
+    if not found or is_later(found[0], cast_by):
         return False
+    run(f"DELETE {whose}", [key, reporter])
     if store.votes(key):
         store.decide(key)
     else:
@@ -108,8 +110,11 @@ def _remove(store: LabelStore, key: str) -> None:
 
 
 def _remember(store: LabelStore, kind: str, name: str, at: float | None = None) -> None:
-    row = _hash(kind, name), max(at or time.time(), _forgotten_at(store, kind, name))
-    store.database.execute("INSERT OR REPLACE INTO forgotten VALUES (?, ?)", row)
+    at = at or time.time()
+    if not is_later(_forgotten_at(store, kind, name), at):
+        store.database.execute(
+            "INSERT OR REPLACE INTO forgotten VALUES (?, ?)", [_hash(kind, name), at]
+        )
 
 
 def _hash(kind: str, name: str) -> bytes:

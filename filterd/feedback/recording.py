@@ -8,7 +8,7 @@ from filterd.feedback.forgetting import withdraw, withdrawn_at
 from filterd.feedback.keys import Keyring
 from filterd.feedback.labels import Label, label_message, reporter_name
 from filterd.feedback.report import Report
-from filterd.feedback.store import LabelStore
+from filterd.feedback.store import LabelStore, is_later
 
 
 def record_report(store: LabelStore, report: Report, keyring: Keyring) -> str:
@@ -33,11 +33,13 @@ def _record(store: LabelStore, label: Label, at: float) -> str:
     if label.actual == "forget":
         had_said = withdraw(store, label.message_key, label.reporter, at)
         return "withdrawn" if had_said else "nothing to withdraw"
-    if at < withdrawn_at(store, label.message_key, label.reporter):
+    if is_later(withdrawn_at(store, label.message_key, label.reporter), at):
         return "withdrawn since it was made"
     agreed, recorded = store.cast(label, at), f"recorded as {label.actual}"
     if agreed != label.actual:
         recorded += f", but by all reports it is {agreed}"
+    if label.stamp and not store.is_counted(label.message_key):
+        return f"{recorded}; not in the error counts, as mail of its age has expired"
     if label.stamp:
         return f"{recorded}; model {label.stamp.model_id} delivered it as {label.stamp.verdict}"
     return f"{recorded}; not in the error counts, as it has no stamp valid for this state directory"

@@ -15,6 +15,7 @@ from filterd.feedback.tally import Cell, Totals, count_message, read_totals
 __all__ = ["Cell", "LabelStore", "Labelled", "open_store"]
 
 EXPIRED_BEFORE = "expired before"
+_CLOCK_STEP_SECONDS = 2
 _LARGE_BYTES, _BYTES_A_SPACE = 32 * 1024, 100
 
 
@@ -72,7 +73,7 @@ class LabelStore:
         actual, source, cast_at = found
         if source in REPORTS:
             # A report that waited in the spool must not undo a later one.
-            return vote.source in REPORTS and at >= cast_at
+            return vote.source in REPORTS and not is_later(cast_at, at)
         return (actual, source) != (vote.actual, vote.source)
 
     def decide(self, key: str) -> str:
@@ -109,6 +110,10 @@ class LabelStore:
                 reporters, actuals, sources = zip(*winning_votes(votes), strict=True)
                 yield Labelled(key, raw, actuals[0], sources[0], reporters, *delivery)
 
+    def is_counted(self, key: str) -> bool:
+        query = "SELECT 1 FROM messages WHERE key = ? AND model NOT NULL"
+        return self.database.execute(query, [key]).fetchone() is not None
+
     def totals(self) -> Totals:
         return read_totals(self.database)
 
@@ -118,11 +123,8 @@ class LabelStore:
         return int(row[0]) if row else 0
 
     def note_time(self, name: str, at: int) -> None:
-        self.database.execute(
-            "INSERT INTO times VALUES (?, ?)"
-            " ON CONFLICT (name) DO UPDATE SET at = MAX(at, excluded.at)",
-            [name, at],
-        )
+        if not is_later(self.time_of(name), at):
+            self.database.execute("INSERT OR REPLACE INTO times VALUES (?, ?)", [name, at])
 
     def _add_message(self, label: Label, at: float) -> None:
         run, key, stamp = self.database.execute, label.message_key, label.stamp
@@ -133,6 +135,11 @@ class LabelStore:
         run("INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?, ?)", row)
         run("INSERT INTO contents VALUES (?, ?)", [key, _compressed(label.raw)])
         count_message(self.database, key, 1)
+
+
+def is_later(stored: float, at: float) -> bool:
+    """A time that has not yet come was stored while the clock was wrong, and outranks nothing."""
+    return at < stored <= time.time() + _CLOCK_STEP_SECONDS
 
 
 def _compressed(raw: bytes) -> bytes:

@@ -18,8 +18,9 @@ from filterd.message.visible import readable
 _NAME_CHARACTERS = 255
 # Such tags exist only in stored mail, where they give the label away.
 _FILTER_TAG = re.compile(
-    r"(?:\*{1,5}|[\[{(])[!?]{0,2} ?(?:(?:possible|probable|suspected) )?(?:spam|junk)(?: detected)?"
-    r"[ ?:(]{0,3}[\d./]{0,12}\)? ?(?:\*{1,5}|[\]})]) ?|\A(?-i:SPAM): ",
+    r"(?:\*{1,5}|[\[{(])[!?]{0,2} ?(?:(?:likely|possible|probable|suspected) )?"
+    r"(?:spam(?:-?verdacht| detected)?|junk|bulk|ind[eé]sirable|спам)"
+    r"[ ?:(]{0,3}[\d./]{0,12}\)? ?(?:\*{1,5}|[\]})]) ?|\A(?-i:SPAM):? ",
     re.IGNORECASE,
 )
 

@@ -93,6 +93,7 @@ def serve(load_settings: Callable[[], Settings]) -> None:
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         supervisor.run(jobs, oversee)
         log.info("stopping once the messages on their way are through")
+    keeper.count_the_last(counters, watch.model.id)
 
 
 def _say(settings: Settings) -> str:

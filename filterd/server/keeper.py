@@ -17,7 +17,7 @@ from filterd.feedback.publishing import publish_overlay
 from filterd.feedback.recording import record_report
 from filterd.feedback.report import Report
 from filterd.feedback.spool import drain
-from filterd.feedback.store import open_store
+from filterd.feedback.store import LabelStore, open_store
 from filterd.feedback.tally import count_delivered
 from filterd.server.counters import PROTOCOLS, Counters
 from filterd.server.logs import quoted
@@ -68,6 +68,16 @@ class Keeper:
             if time.monotonic() >= due or not is_wanted:
                 due = self._do_chores() + time.monotonic()
 
+    def count_the_last(self, counters: Counters, model_id: str) -> None:
+        """Workers finish the mail on its way after this process has stopped."""
+        self._count_judged(counters, model_id)
+        if self._unwritten and not self.owner:
+            try:
+                with open_store(self.state.labels) as store:
+                    self._write_judged(store)
+            except (FilterdError, OSError) as error:
+                log.error("could not count the last messages: %s", error)
+
     def _do_chores(self) -> float:
         """Return how long to rest."""
         try:
@@ -94,17 +104,22 @@ class Keeper:
         self._unwritten += {model_id: total - self._seen[0]}
         self._seen[0] = total
 
+    def _write_judged(self, store: LabelStore) -> None:
+        with writing(store.database):
+            count_delivered(store.database, self._unwritten)
+        self._unwritten.clear()
+
     def _keep_store(self) -> None:
         is_expiry_due = time.monotonic() >= self._expiry_due
         if not (self._unwritten or self._has_news or is_expiry_due):
             return
         with open_store(self.state.labels) as store:
-            with writing(store.database):
-                count_delivered(store.database, self._unwritten)
-            self._unwritten.clear()
+            self._write_judged(store)
             if is_expiry_due:
                 self._has_news = True
-                if not (self._retention and expire(store, time.time() - self._retention)):
+                if count := self._retention and expire(store, time.time() - self._retention):
+                    log.info("deleted %d labelled messages that are past retention_days", count)
+                else:
                     scrub(store)
                     self._expiry_due = time.monotonic() + _EXPIRY_SECONDS
             if self._has_news:

@@ -1,8 +1,10 @@
 """One typed settings object, filled from a TOML file, FILTERD_* variables and flags, in turn."""
 
 import os
+import re
 import tomllib
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
@@ -19,6 +21,8 @@ from filterd.state import default_state
 _PREFIX = "FILTERD_"
 # The second is where the tests find public mail.
 _OTHER_VARIABLES = ("FILTERD_CONFIG", "FILTERD_CORPORA", "FILTERD_IMAP_PASSWORD")
+_SWITCHES = {"yes": True, "on": True, "no": False, "off": False}
+_SHADOW_ON = re.compile(r"(?im)^[ \t]*shadow[ \t]*[=:][ \t\"']*(?:1|true|yes|on)\b")
 
 Seconds = Annotated[float, Meta(gt=0, le=86400)]
 Count = Annotated[int, Meta(ge=1)]
@@ -98,8 +102,8 @@ _PATHS = [
 def load_settings(flags: Mapping[str, Any]) -> Settings:
     """`flags` may hold `config`, and anything else that a command was given."""
     types = {field.name: field.type for field in msgspec.structs.fields(Settings)}
-    config = flags.get("config") or os.environ.get("FILTERD_CONFIG")
-    given = [*(_from_file(Path(config)) if config else []), *_from_environment()]
+    config = _config(flags)
+    given = [*(_from_file(config) if config else []), *_from_environment()]
     given += [
         (f"--{name.replace('_', '-')}", name, flags[name])
         for name in types
@@ -110,7 +114,8 @@ def load_settings(flags: Mapping[str, Any]) -> Settings:
         if name not in types:
             raise FilterdError(f"{source} is not a setting. These are: {', '.join(types)}.")
         try:
-            values[name] = msgspec.convert(value, types[name], strict=False, dec_hook=_parse)
+            meant = _meant(name, types[name], value)
+            values[name] = msgspec.convert(meant, types[name], strict=False, dec_hook=_parse)
         except msgspec.ValidationError as error:
             kinds = [one for kind in get_args(types[name]) for one in get_args(kind) or [kind]]
             choices = [kind for kind in kinds if isinstance(kind, str)]
@@ -120,6 +125,26 @@ def load_settings(flags: Mapping[str, Any]) -> Settings:
     if values.keys() & {"milter", "spamd"} and not values.keys() & {"listen", "relay"}:
         values["listen"] = None  # Nobody asked for the proxy.
     return Settings(**values)
+
+
+def asks_for_shadow(flags: Mapping[str, Any]) -> bool:
+    """As far as can be told from settings that do not load."""
+    text = f"shadow={os.environ.get('FILTERD_SHADOW', '')}\n"
+    if config := _config(flags):
+        with suppress(OSError):
+            text += config.read_text(encoding="utf-8-sig", errors="replace")
+    return bool(flags.get("shadow") or _SHADOW_ON.search(text))
+
+
+def _config(flags: Mapping[str, Any]) -> Path | None:
+    named = flags.get("config") or os.environ.get("FILTERD_CONFIG")
+    return Path(named) if named else None
+
+
+def _meant(name: str, kind: object, value: object) -> object:
+    if value is False and name in ("refuse_above", "tag_subject"):
+        return None  # As in a domain's table.
+    return _SWITCHES.get(value.lower(), value) if kind is bool and isinstance(value, str) else value
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -133,7 +158,10 @@ def _from_file(path: Path) -> Iterator[tuple[str, str, object]]:
     for key, value in read_toml(path).items():
         name = key.lower().replace("-", "_")
         if name in _PATHS and isinstance(value, str) and value:
-            value = str(path.parent / Path(value).expanduser())
+            try:
+                value = str(path.parent / Path(value).expanduser())
+            except RuntimeError:
+                raise FilterdError(f"{key} in {path} cannot be {value!r}: no such user.") from None
         yield f"{key} in {path}", name, value
 
 

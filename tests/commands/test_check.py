@@ -5,7 +5,7 @@ import sys
 from filterd import load_model
 from tests.support.mail import HAM, SPAM
 from tests.support.mailboxes import write
-from tests.support.programs import SAMPLE_MAIL, attempt, check, refusal, run
+from tests.support.programs import SAMPLE_MAIL, SCRIPTS, attempt, check, refusal, run
 
 
 def test_files_and_standard_input_score_as_the_api_does(tmp_path, sample_model):
@@ -73,6 +73,14 @@ def test_messages_before_an_unreadable_one_are_reported(tmp_path):
     result = attempt("filterd", "check", tmp_path / "good", tmp_path / "cut")
     assert (result.returncode, result.stdout) == (1, f"ham     0.0  {tmp_path}/good\n")
     assert "cut short" in result.stderr
+
+
+def test_a_closed_input_or_output_gives_no_traceback():
+    script = (
+        f"{SCRIPTS}/filterd check --json --text hello >&- && {SCRIPTS}/filterd check --json <&-"
+    )
+    done = subprocess.run(["bash", "-c", script], capture_output=True, text=True)
+    assert done.stderr.startswith("filterd: no message was given")
 
 
 def test_failures_take_one_line(tmp_path):

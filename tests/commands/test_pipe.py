@@ -37,13 +37,22 @@ def test_a_wrong_set_up_does_not_stop_mail(flags):
     assert len(done.stderr.splitlines()) == 1
 
 
+@pytest.mark.parametrize("text", ["shadow = true\nthreshhold = 7", "Shadow = yes"])
+def test_a_wrong_set_up_in_shadow_mode_leaves_the_live_verdict(text, tmp_path):
+    (tmp_path / "f.toml").write_text(text)
+    raw = b"X-Spam-Flag: YES\r\n" + HAM
+    done = attempt("filterd", "pipe", "--config", tmp_path / "f.toml", stdin=raw)
+    status, _, rest = done.stdout.partition("\r\n")
+    assert (status.split()[0], rest.encode()) == ("X-Filterd-Status:", raw)
+
+
 def test_without_a_key_mail_is_scored_but_not_stamped(sample_model):
     done = attempt("filterd", "pipe", "--model", sample_model, "--state", __file__, stdin=SPAM)
     header = fields(done.stdout.encode())
     assert (done.returncode, header["X-Spam-Flag"], header["X-Spam-Filterd"]) == (0, "YES", None)
 
 
-@pytest.mark.parametrize("redirection", ["> /dev/full", "0> /dev/null", "| true"])
+@pytest.mark.parametrize("redirection", ["> /dev/full", "0> /dev/null", "| true", "<&-", ">&-"])
 def test_a_failed_read_or_write_is_temporary(redirection):
     script = f"set -o pipefail; {SCRIPTS}/filterd pipe {redirection}"
     done = subprocess.run(["bash", "-c", script], input=message("x" * 10**6), capture_output=True)

@@ -130,7 +130,7 @@ def test_counts_outlive_retention_and_do_not_double(server, tmp_path, sink):
         wait_until(lambda: set(server.labels()) == {"new"}, 60)
     server.sweep()
     assert set(server.labels()) == {"new"}
-    server.run("learn", "--ham", stdin=old)
+    assert "not in the error counts" in server.run("learn", "--ham", stdin=old)
     assert server.counts() == {("ham", "ham"): 2}
     with open_store(server.state.labels) as store:
         assert expire(store, time.time() + 1) == 2

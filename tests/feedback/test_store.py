@@ -1,5 +1,6 @@
 import lzma
 import sqlite3
+import time
 import zlib
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from filterd import FilterdError
+from filterd.feedback.forgetting import withdraw
 from filterd.feedback.labels import Label
 from filterd.feedback.stamp import Stamp
 from filterd.feedback.store import Cell, open_store
@@ -35,6 +37,18 @@ def test_each_message_counts_once_under_the_majority_of_last_labels(tmp_path_fac
         votes = [Counter(labels.values()) for labels in last.values()]
         agreed = ["spam" if vote["spam"] > vote["ham"] else "ham" for vote in votes]
         assert store.totals().confusion == Counter(Cell("m", "ham", actual) for actual in agreed)
+
+
+def test_what_was_stored_by_a_fast_clock_gives_way(tmp_path):
+    now, tomorrow = int(time.time()), int(time.time()) + 86400
+    with open_store(tmp_path / "labels") as store:
+        store.note_time("sweep", tomorrow)
+        store.note_time("sweep", now)
+        assert store.time_of("sweep") == now
+        for number in (1, 2):
+            store.record(label(number, "spam"), at=tomorrow)
+        assert store.record(label(1, "ham")) == "ham"
+        assert withdraw(store, "2", "", now)
 
 
 def test_models_before_the_last_ten_fold_into_older(tmp_path):

@@ -174,6 +174,8 @@ def test_html_text_agrees_with_beautiful_soup():
         (b"***SPAM*** Offer", "Offer"),
         (b"SPAM: Offer", "Offer"),
         (b"[!!SPAM] Offer", "Offer"),
+        (b"[Likely spam] [SPAM-VERDACHT] Offer", "Offer"),
+        ("[СПАМ] Offer".encode(), "Offer"),
         (b"[SPAM 12.3/5.0] Offer", "Offer"),
         (b"[Spam detected] Offer", "Offer"),
         (b"Spam: what to do", "Spam: what to do"),

@@ -2,10 +2,14 @@ import os
 import signal
 import smtplib
 import socket
+import time
 
 import pytest
 
 from filterd import load_model
+from filterd.feedback.store import open_store
+from filterd.server.supervisor import TICK_SECONDS
+from filterd.state import State
 from tests.support.mail import HAM, SPAM, fields
 from tests.support.next_server import next_server
 from tests.support.programs import (
@@ -60,10 +64,13 @@ def test_a_stop_lets_the_message_on_its_way_through(daemon, sink):
         busy.ehlo(), busy.mail("a@example.net"), busy.rcpt("b@example.org")
         daemon.process.terminate()
         assert idle.getreply()[0] == 421
+        time.sleep(3 * TICK_SECONDS)  # The process for labels ends meanwhile.
         assert busy.data(HAM)[0] == 250
         assert busy.getreply()[0] == 421
     assert daemon.process.wait(10) == 0
     assert len(sink.messages) == 1
+    with open_store(State(daemon.state).labels) as store:
+        assert store.totals().delivered.total() == 1
 
 
 def test_workers_do_not_outlive_the_daemon(daemon):

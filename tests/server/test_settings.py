@@ -28,6 +28,7 @@ def test_flags_outrank_variables_which_outrank_the_file(tmp_path, monkeypatch):
         ('position = "middle"', "after-queue or before-queue"),
         ('trusted_clients = ["0.0.0.0/0"]', "open relay"),
         ('trusted_clients = "mx"', "trusted_clients .* 'mx'"),
+        ('model = "~no-such-user/m"', "model .* no such user"),
         ("workers: 2", "not TOML"),
     ],
 )
@@ -35,6 +36,13 @@ def test_a_wrong_setting_is_named(tmp_path, line, cause):
     (tmp_path / "f.toml").write_text(line)
     with pytest.raises(FilterdError, match=cause):
         load_settings({"config": tmp_path / "f.toml"})
+
+
+def test_a_setting_is_switched_as_people_write_it(tmp_path, monkeypatch):
+    (tmp_path / "f.toml").write_text("tag_subject = false\nrefuse_above = false")
+    monkeypatch.setenv("FILTERD_SHADOW", "Yes")
+    settings = load_settings({"config": tmp_path / "f.toml"})
+    assert (settings.tag_subject, settings.refuse_above, settings.shadow) == (None, None, True)
 
 
 def test_an_unknown_variable_is_named(monkeypatch):
