@@ -1,5 +1,6 @@
-"""Learning, from a few thousand messages up to all the corpora. Each figure is of one run."""
+"""Learning, from a few thousand messages up to all the corpora. Each fit is run once."""
 
+import shutil
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from itertools import pairwise
@@ -14,7 +15,7 @@ from benchmarks.performance.trial import (
     teach_bogofilter,
     teach_rspamd,
 )
-from benchmarks.processes import cpu_seconds, run
+from benchmarks.processes import Cost, cpu_seconds, run
 from benchmarks.rspamd import running_rspamd
 from filterd.feedback.labels import LABELS
 
@@ -45,13 +46,20 @@ def fit(trial: Trial) -> Tables:
     for label in LABELS:
         if paths := labelled(new, label):
             run([FILTERD, "learn", f"--{label}", *state, *paths])
-    again = run([TRAIN, "retrain", *state], fine=_PROMOTED_OR_REFUSED)
+    runs = sorted((_retrain(trial, state[1]) for _ in range(trial.passes)), key=lambda r: r.cpu)
+    again = runs[len(runs) // 2]
     row = [f"{len(new):,} to {most:,}", f"{again.cpu:.1f}", f"{again.wall:.1f}"]
     row += [f"{again.mib:,.0f}", f"{again.cpu / full.cpu:.2f}"]
+    row.append(f"{runs[0].cpu / full.cpu:.2f}-{runs[-1].cpu / full.cpu:.2f}")
     return {
         "fit": rows,
-        "retrain": [["new labels", "CPU s", "wall s", "peak MiB", "of `fit`"], row],
+        "retrain": [["new labels", "CPU s", "wall s", "peak MiB", "of `fit`", "range"], row],
     }
+
+
+def _retrain(trial: Trial, state: Path) -> Cost:
+    copy = shutil.copytree(state, trial.new_folder() / "state", symlinks=True)
+    return run([TRAIN, "retrain", "--state", copy], fine=_PROMOTED_OR_REFUSED)
 
 
 def _rspamd_seconds(trial: Trial, steps: Sequence[Sequence[Path]]) -> Generator[float]:
