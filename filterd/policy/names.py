@@ -6,7 +6,7 @@ from unicodedata import normalize
 
 _LONGEST_DOMAIN = 255
 _DOMAIN = re.compile(r"[a-z0-9_-]+(?:\.[a-z0-9_-]+)*")
-_FILE_ENDINGS = ".cf", ".conf", ".csv", ".list", ".toml", ".txt"
+_FILE_ENDINGS = ".conf", ".csv", ".list", ".toml", ".txt"
 _MAILBOX = re.compile(r"[^\s@*?<>,]+")
 
 

@@ -102,6 +102,10 @@ def test_a_domain_is_spelt_in_ascii_as_registries_spell_it(policy_of):
     assert [ruling(policy, f"a@{one}.example", "none").reason for one in domains] == ["block", ""]
 
 
+def test_a_countrys_ending_is_not_taken_for_a_files(policy_of):
+    assert ruling(policy_of('block = ["junk.cf"]'), "a@junk.cf", "none").reason == "block"
+
+
 def test_another_verifiers_pass_does_not_count(policy_of):
     policy = policy_of(LISTS.replace("mx.example.org", "mx2.example.org"))
     assert not ruling(policy, "ann@partner.example", "dkim=pass header.d=partner.example").reason
