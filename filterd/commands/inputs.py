@@ -2,13 +2,12 @@
 
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from filterd.errors import FilterdError
 from filterd.files import exists
-from filterd.mailboxes.files import only_live
 from filterd.mailboxes.mbox import read_messages
 from filterd.mailboxes.paths import read_path
 from filterd.mailboxes.stored import Skipped, Stored
@@ -16,8 +15,10 @@ from filterd.text import printable
 
 STANDARD_INPUT = Path("-")
 
+Screen = Callable[[Stored | Skipped], Stored | Skipped]
 
-def read_inputs(paths: Sequence[Path], with_deleted: bool = True) -> Iterator[Stored]:
+
+def read_inputs(paths: Sequence[Path], screen: Screen | None = None) -> Iterator[Stored]:
     """A path without mail is an error only if no other has any: Junk is often empty."""
     for path in paths:
         if path != STANDARD_INPUT and not exists(path):
@@ -30,7 +31,7 @@ def read_inputs(paths: Sequence[Path], with_deleted: bool = True) -> Iterator[St
     for path in paths or [STANDARD_INPUT]:
         is_piped = path == STANDARD_INPUT
         mail = read_messages(sys.stdin.buffer, "-") if is_piped else read_path(path, folders)
-        for found in mail if with_deleted else map(only_live, mail):
+        for found in map(screen, mail) if screen else mail:
             if isinstance(found, Skipped):
                 note(f"skipped {found.origin}: {found.reason}")
             else:

@@ -18,6 +18,7 @@ from filterd.feedback.labels import OPERATOR
 from filterd.feedback.report import Report
 from filterd.feedback.spool import Spooler, count_waiting, drain, spool_beside
 from filterd.feedback.stamp import written_stamps
+from filterd.mailboxes.files import only_live
 from filterd.mailboxes.mbox import read_messages
 from filterd.mailboxes.paths import only_mail
 from filterd.mailboxes.stored import Skipped, Stored
@@ -40,7 +41,8 @@ def run(arguments: Namespace) -> None:
         _drain(server, settings)
         return
     reporter = named_reporter(arguments) or OPERATOR
-    messages = _whole(read_inputs(arguments.paths, with_deleted=arguments.actual == "forget"))
+    screen = None if arguments.actual == "forget" else only_live
+    messages = _whole(read_inputs(arguments.paths, screen))
     reports = (
         (message.origin, Report(message.raw, arguments.actual, reporter))
         for message in (_whole(_unwrapped(messages)) if arguments.unwrap else messages)

@@ -13,7 +13,6 @@ from filterd.message.visible import readable
 
 # It starts at the colon, since a search skips ahead only to letters of one case.
 _URL = re.compile(r"://(?:(?<=((?i:https))://)|(?<=((?i:http))://))[^\s<>\"']+")
-_DELSP = re.compile(rb'delsp\s*+=\s*+"?yes')
 # Not after a signature's dashes. The next line repeats the marks of a quotation.
 _SOFT_BREAK = re.compile(r" (?<!\n-- )\r?\n>*+ ?")
 _WORD = re.compile(r"\w")
@@ -87,5 +86,5 @@ def _decoded(part: Part) -> str:
 
 def _has_added_spaces(part: Part) -> bool:
     """Flowed text may be broken inside a word or a link, by a space and a line end (RFC 3676)."""
-    written = part.headers.get(b"content-type").lower()
-    return part.media_type == PLAIN and b"flowed" in written and bool(_DELSP.search(written))
+    is_flowed = part.media_type == PLAIN and b"flowed" in part.headers.get(b"content-type").lower()
+    return is_flowed and part.headers.parameter(b"content-type", b"delsp").lower() == b"yes"

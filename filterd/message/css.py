@@ -107,7 +107,7 @@ def _read_declaration(written: str) -> str:
     value = value.strip(_SPACE)[:200]
     if not value or (bang and priority.strip(_SPACE) != "important"):
         return ""
-    return "".join([f"{bang}{name};{value};" for name, value in _longhands(name, value).items()])
+    return "".join([declare(bang + name, value) for name, value in _longhands(name, value).items()])
 
 
 def _longhands(name: str, value: str) -> Declarations:

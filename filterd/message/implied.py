@@ -55,4 +55,4 @@ def implied_style(element: Element) -> str:
 
 
 def _colour(name: str, written: str) -> str:
-    return f"{name};{value};" if (value := as_css(written)) else ""
+    return declare(name, value) if (value := as_css(written)) else ""

@@ -1,4 +1,4 @@
-"""Find the parts of a message that a mail client shows, without decoding any of them."""
+"""Find the parts of a message that a mail client shows, and leave their text undecoded."""
 
 import heapq
 import re

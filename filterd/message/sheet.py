@@ -60,8 +60,6 @@ class Sheet(dict[tuple[str, str | None, str | None], str]):
 
     def __missing__(self, key: tuple[str, str | None, str | None]) -> str:
         tag, classes, identifier = key
-        if not (classes or identifier or tag in self._index or "*" in self._index):
-            return self.setdefault(key, "")
         names = f"* {tag}"
         if classes:
             names = " .".join([names, *_CLASS.findall(classes)])

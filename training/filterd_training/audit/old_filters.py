@@ -65,9 +65,10 @@ def _says_yes(headers: Headers, name: bytes) -> bool:
 def _spamassassin(headers: Headers) -> Said | None:
     """A status of No beside a flag is the sender's own filter's."""
     is_flagged = _says_yes(headers, b"x-spam-flag")
-    status = _says_yes(headers, b"x-spam-status") if b"x-spam-status" in headers else None
-    if status or (status is False and not is_flagged):
-        return Said(status)
+    if _says_yes(headers, b"x-spam-status"):
+        return Said(True)
+    if b"x-spam-status" in headers and not is_flagged:
+        return Said(False)
     return Said(is_flagged, bare=True) if b"x-spam-flag" in headers else None
 
 
